@@ -1,0 +1,149 @@
+package chart
+
+import (
+	"bytes"
+	"fmt"
+	"image"
+	"image/color"
+	"image/png"
+	"math"
+	"strings"
+	"unicode"
+
+	xdraw "golang.org/x/image/draw"
+	xfont "golang.org/x/image/font"
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgimg"
+
+	"github.com/kiln-nb/kiln/internal/display"
+	"github.com/kiln-nb/kiln/viz/internal/style"
+)
+
+// density is the number of dots to a CSS pixel, enough for a high-resolution screen.
+const density = 2
+
+// Bundle draws the figure as a PNG.
+func (f Figure) Bundle() display.Bundle {
+	var size vg.Point
+	var paint func(draw.Canvas)
+	if r := f.backdrop(); r != nil && r.scale == nil && !f.needsAxes() {
+		size, paint = f.layOutGrid(r)
+	} else {
+		size, paint = f.layOutAxes()
+	}
+	width, height := math.Ceil(float64(size.X)), math.Ceil(float64(size.Y))
+	c := bitmap{vgimg.NewWith(vgimg.UseWH(vg.Length(width), vg.Length(height)),
+		vgimg.UseDPI(density*int(vg.Inch)), vgimg.UseBackgroundColor(color.Transparent))}
+	paint(draw.New(c))
+	return pngBundle(f.String(), c.Image(), int(width), int(height))
+}
+
+// pngBundle shows picture at a width and height in CSS pixels.
+func pngBundle(description string, picture image.Image, width, height int) display.Bundle {
+	var encoded bytes.Buffer
+	encoder := png.Encoder{CompressionLevel: png.BestSpeed}
+	if err := encoder.Encode(&encoded, picture); err != nil {
+		panic(fmt.Errorf("viz: cannot encode %s: %w", description, err))
+	}
+	b := display.Text(description)
+	b.Data["image/png"] = encoded.Bytes()
+	b.Metadata = map[string]any{"image/png": map[string]any{"width": width, "height": height}}
+	return b
+}
+
+// A bitmap is gonum's canvas, except that it puts images on whole dots and
+// enlarges them without blurring.
+type bitmap struct{ *vgimg.Canvas }
+
+func (c bitmap) DrawImage(r vg.Rectangle, picture image.Image) {
+	dst := c.Image()
+	top := dst.Bounds().Dy()
+	to := image.Rect(dots(r.Min.X), top-dots(r.Max.Y), dots(r.Max.X), top-dots(r.Min.Y))
+	from := picture.Bounds()
+	if m, ok := picture.(*mask); ok {
+		xdraw.DrawMask(dst, to, image.NewUniform(m.ink), image.Point{}, m.coverage, from.Min, xdraw.Over)
+		return
+	}
+	if from.Dx() > to.Dx() || from.Dy() > to.Dy() {
+		picture = shrink(picture, min(from.Dx(), to.Dx()), min(from.Dy(), to.Dy()))
+	}
+	xdraw.NearestNeighbor.Scale(dst, to, picture, picture.Bounds(), xdraw.Over, nil)
+}
+
+// shrink averages, so that every pixel of picture counts.
+func shrink(picture image.Image, width, height int) image.Image {
+	small := image.NewRGBA(image.Rect(0, 0, max(width, 1), max(height, 1)))
+	xdraw.BiLinear.Scale(small, small.Rect, picture, picture.Bounds(), xdraw.Src, nil)
+	return small
+}
+
+func dots(l vg.Length) int { return int(math.Round(float64(l) * density)) }
+
+// snap moves l to the nearest edge between dots.
+func snap(l vg.Length) vg.Length { return vg.Length(dots(l)) / density }
+
+func box(x, y, width, height vg.Length) vg.Rectangle {
+	return vg.Rectangle{Min: vg.Point{X: x, Y: y}, Max: vg.Point{X: x + width, Y: y + height}}
+}
+
+func fill(c draw.Canvas, r vg.Rectangle, ink color.Color) {
+	c.SetColor(ink)
+	c.Fill(r.Path())
+}
+
+const (
+	smallText   = 11.5
+	labelText   = 12.5
+	titleText   = 15
+	titleHeight = 28
+	lineHeight  = 15
+)
+
+func textStyle(size vg.Length, x text.XAlignment, y text.YAlignment) text.Style {
+	return text.Style{
+		Color:   style.Grey.Alpha(1),
+		Font:    font.Font{Typeface: "Liberation", Variant: "Sans", Size: size},
+		XAlign:  x,
+		YAlign:  y,
+		Handler: plot.DefaultTextHandler,
+	}
+}
+
+func titleStyle() text.Style {
+	s := textStyle(titleText, text.XLeft, text.YTop)
+	s.Font.Weight = xfont.WeightBold
+	return s
+}
+
+// fitText returns s on one line no wider than width.
+func fitText(sty text.Style, s string, width vg.Length) string {
+	runes := []rune(strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, style.Clip(s, 400)))
+	s = string(runes)
+	for len(runes) > 0 && sty.Width(s) > width {
+		runes = runes[:len(runes)-1-len(runes)/50]
+		s = string(runes) + "…"
+	}
+	return s
+}
+
+// drawTitle writes the title at the top of c, starting at x.
+func (f Figure) drawTitle(c draw.Canvas, x vg.Length) {
+	sty := titleStyle()
+	c.FillText(sty, vg.Point{X: x, Y: c.Max.Y - 4}, fitText(sty, f.Title, c.Max.X-x))
+}
+
+func (f Figure) titleSpace() vg.Length {
+	if f.Title == "" {
+		return 4
+	}
+	return titleHeight
+}

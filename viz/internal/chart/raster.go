@@ -1,0 +1,168 @@
+package chart
+
+import (
+	"fmt"
+	"image"
+	"image/color"
+	"math"
+	"slices"
+
+	"github.com/kiln-nb/kiln/viz/internal/array"
+	"github.com/kiln-nb/kiln/viz/internal/style"
+)
+
+const (
+	maxImages    = 256
+	maxAnnotated = 12 // a heatmap with no more rows or columns has its values written in it
+)
+
+// A raster is a heatmap, or a batch of images of one size.
+type raster struct {
+	images        []*image.NRGBA // the first maxImages
+	count         int
+	rows, columns int
+	scale         *Range    // of a heatmap's colours; nil for images
+	values        []float64 // of a small heatmap
+}
+
+// NewHeatmap colours a matrix. A vector is one row.
+func NewHeatmap(values any) (Layer, error) {
+	a, err := array.Read(values)
+	if err != nil {
+		return Layer{}, err
+	}
+	shape := a.Shape
+	for len(shape) > 2 && slices.Contains(shape, 1) {
+		i := slices.Index(shape, 1)
+		shape = slices.Concat(shape[:i], shape[i+1:])
+	}
+	if len(shape) == 1 {
+		shape = []int{1, shape[0]}
+	}
+	if len(shape) != 2 || len(a.Values) == 0 {
+		return Layer{}, fmt.Errorf("want a matrix with some values, not shape %v", a.Shape)
+	}
+	scale := extentOf(a.Values).widened()
+	picture := image.NewNRGBA(image.Rect(0, 0, shape[1], shape[0]))
+	for i, v := range a.Values {
+		c := heat(scale.fraction(v))
+		picture.Pix[4*i], picture.Pix[4*i+1], picture.Pix[4*i+2], picture.Pix[4*i+3] = c.R, c.G, c.B, c.A
+	}
+	r := &raster{images: []*image.NRGBA{picture}, count: 1, rows: shape[0], columns: shape[1], scale: &scale}
+	if max(r.rows, r.columns) <= maxAnnotated {
+		r.values = a.Values
+	}
+	return Layer{raster: r}, nil
+}
+
+// viridis is sampled evenly from the colour map of that name (CC0), whose
+// lightness rises steadily, also for readers who are colour-blind.
+var viridis = [...]style.Colour{0x440154, 0x472d7b, 0x3b528b, 0x2c728e, 0x21918c, 0x28ae80, 0x5ec962, 0xaddc30, 0xfde725}
+
+// heat returns the colour at a fraction of the scale. NaN has none.
+func heat(fraction float64) color.NRGBA {
+	if math.IsNaN(fraction) {
+		return color.NRGBA{}
+	}
+	at := clamp(fraction, 0, 1) * float64(len(viridis)-1)
+	i := min(int(at), len(viridis)-2)
+	a, b := viridis[i].Alpha(1), viridis[i+1].Alpha(1)
+	mix := func(a, b uint8) uint8 { return uint8(float64(a) + (float64(b)-float64(a))*(at-float64(i)) + 0.5) }
+	return color.NRGBA{mix(a.R, b.R), mix(a.G, b.G), mix(a.B, b.B), 255}
+}
+
+// A packing says where the pixels of a batch are.
+type packing struct {
+	batch                          bool
+	count, rows, columns, channels int
+	planar                         bool // channels come before rows
+}
+
+func packingOf(shape []int) (packing, error) {
+	isChannels := func(n int) bool { return n == 1 || n == 3 || n == 4 }
+	switch s := shape; {
+	case slices.Contains(s, 0):
+		return packing{}, fmt.Errorf("shape %v has no pixels", s)
+	case len(s) == 2:
+		return packing{count: 1, rows: s[0], columns: s[1], channels: 1}, nil
+	case len(s) == 3 && isChannels(s[2]):
+		return packing{count: 1, rows: s[0], columns: s[1], channels: s[2]}, nil
+	case len(s) == 3:
+		return packing{batch: true, count: s[0], rows: s[1], columns: s[2], channels: 1}, nil
+	case len(s) == 4 && isChannels(s[3]) && (s[1] != 1 || s[3] == 1):
+		return packing{batch: true, count: s[0], rows: s[1], columns: s[2], channels: s[3]}, nil
+	case len(s) == 4 && isChannels(s[1]):
+		return packing{batch: true, count: s[0], rows: s[2], columns: s[3], channels: s[1], planar: true}, nil
+	}
+	return packing{}, fmt.Errorf("want shape [H W], [H W C], [N H W], [N H W C] or [N C H W], with 1, 3 or 4 channels, not %v", shape)
+}
+
+// NewImages reads one image or a batch.
+func NewImages(pixels any) (Layer, error) {
+	if picture, ok := pixels.(image.Image); ok {
+		size := picture.Bounds().Size()
+		if size.X <= 0 || size.Y <= 0 || float64(size.X)*float64(size.Y) > maxPixels {
+			return Layer{}, fmt.Errorf("want from 1 to %d pixels, not %d×%d", maxPixels, size.X, size.Y)
+		}
+		return Layer{raster: &raster{images: []*image.NRGBA{copyImage(picture)}, count: 1, rows: size.Y, columns: size.X}}, nil
+	}
+	shape, err := array.Shape(pixels)
+	if err != nil {
+		return Layer{}, err
+	}
+	p, err := packingOf(shape)
+	if err != nil {
+		return Layer{}, err
+	}
+	first := math.MaxInt
+	if p.batch {
+		first = maxImages
+	}
+	a, err := array.ReadFirst(pixels, first)
+	if err != nil {
+		return Layer{}, err
+	}
+	levels := Range{0, 255}
+	if !a.Bytes {
+		if levels = extentOf(a.Values); levels.Lo >= 0 && levels.Hi <= 1 {
+			levels = Range{0, 1}
+		}
+	}
+	r := &raster{count: p.count, rows: p.rows, columns: p.columns}
+	for values := range slices.Chunk(a.Values, p.rows*p.columns*p.channels) {
+		r.images = append(r.images, p.unpack(values, levels.widened()))
+	}
+	return Layer{raster: r}, nil
+}
+
+// unpack makes one image, in which levels run from black to white. A pixel with a NaN is transparent.
+func (p packing) unpack(values []float64, levels Range) *image.NRGBA {
+	picture := image.NewNRGBA(image.Rect(0, 0, p.columns, p.rows))
+	pixelStride, channelStride := p.channels, 1
+	if p.planar {
+		pixelStride, channelStride = 1, p.rows*p.columns
+	}
+	for i := range p.rows * p.columns {
+		pixel := [4]uint8{3: 255}
+		for c := range p.channels {
+			v := values[i*pixelStride+c*channelStride]
+			if math.IsNaN(v) {
+				pixel = [4]uint8{}
+				break
+			}
+			pixel[c] = uint8(255*clamp(levels.fraction(v), 0, 1) + 0.5)
+		}
+		if p.channels == 1 {
+			pixel[1], pixel[2] = pixel[0], pixel[0]
+		}
+		copy(picture.Pix[4*i:], pixel[:])
+	}
+	return picture
+}
+
+func (r *raster) String() string {
+	if r.scale != nil {
+		return fmt.Sprintf("heatmap of %d×%d, from %.4g to %.4g", r.rows, r.columns, r.scale.Lo, r.scale.Hi)
+	}
+	return fmt.Sprintf("%s of %d×%d", style.Plural(r.count, "image", "images"), r.rows, r.columns)
+}

@@ -1,0 +1,71 @@
+package viz
+
+import (
+	"image"
+	"reflect"
+	"sync/atomic"
+
+	"github.com/kiln-nb/kiln/internal/display"
+	"github.com/kiln-nb/kiln/viz/internal/array"
+	"github.com/kiln-nb/kiln/viz/internal/chart"
+	"github.com/kiln-nb/kiln/viz/internal/live"
+	"github.com/kiln-nb/kiln/viz/internal/panel"
+	"github.com/kiln-nb/kiln/viz/internal/pretty"
+	"github.com/kiln-nb/kiln/viz/internal/table"
+)
+
+func init() { display.Register(presenter{}) }
+
+// inNotebook is set by the first cell. An ordinary program has no cell's end
+// at which to deliver pending updates, and nothing that could show a picture.
+var inNotebook atomic.Bool
+
+type presenter struct{}
+
+// Render returns an empty bundle for a Display, which is on show already.
+func (presenter) Render(v any) display.Bundle {
+	if d, ok := v.(*Display); ok && d != nil {
+		return display.Bundle{}
+	}
+	return capture(v).bundle()
+}
+
+func (presenter) BeginCell(showPanel bool) (end func()) {
+	inNotebook.Store(true)
+	if !showPanel {
+		return live.Flush
+	}
+	finishPanel := panel.Begin()
+	return func() {
+		defer finishPanel() // last, because drawing a tensor launches kernels
+		live.Flush()
+	}
+}
+
+// A frame is a value as it was at one moment. Capturing it is cheap, and the
+// costly drawing may be done later, on another goroutine, or never.
+type frame struct {
+	text   func() string
+	bundle func() display.Bundle
+}
+
+func capture(v any) frame {
+	if r := reflect.ValueOf(v); r.Kind() == reflect.Pointer && r.IsNil() {
+		return capture(nil)
+	}
+	switch v := v.(type) {
+	case *View:
+		return frame{v.String, v.bundle}
+	case *Plot:
+		f := v.figure.Clone()
+		return frame{f.String, f.Bundle}
+	case image.Image:
+		p := chart.NewPhoto(v)
+		return frame{p.String, p.Bundle}
+	}
+	if t, ok := array.AsTensor(v); ok {
+		return frame{t.String, func() display.Bundle { return table.Bundle(t) }}
+	}
+	// The caller may change v, and its String method may be a cell's code, so this cannot wait.
+	return capture(&View{text: pretty.Sprint(v)})
+}
