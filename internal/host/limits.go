@@ -1,0 +1,36 @@
+package host
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"strconv"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/pbnjay/memory"
+)
+
+const mostThreads = 1024
+
+// Threads returns how many threads a launch may use: KILN_THREADS, or one for each processor.
+func Threads() (int, error) {
+	setting := os.Getenv("KILN_THREADS")
+	if setting == "" {
+		return runtime.GOMAXPROCS(0), nil
+	}
+	n, err := strconv.Atoi(setting)
+	if err != nil || n < 1 || n > mostThreads {
+		return 0, fmt.Errorf("KILN_THREADS is %q; set it to a number from 1 to %d, or unset it", setting, mostThreads)
+	}
+	return n, nil
+}
+
+// MemoryLimit returns how many bytes buffers may take in all. Past the machine's or the
+// container's memory the system kills the process, so a tenth is left for everything else.
+func MemoryLimit() int {
+	total := memory.TotalMemory()
+	if container, err := memlimit.FromCgroup(); err == nil {
+		total = min(total, container)
+	}
+	return int(total / 10 * 9)
+}

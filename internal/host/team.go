@@ -1,0 +1,136 @@
+package host
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/interrupt"
+)
+
+const (
+	// A run of tasks is about this much work at least, or handing it over costs more than doing it,
+	leastWork = 1 << 16
+	// and at most this much, so that an interrupt is noticed within milliseconds.
+	mostWork = 1 << 25
+	// runsPerThread evens out threads that start late or run slowly.
+	runsPerThread = 4
+	// Waking a thread takes longer than many kernels, so one waits this long for more work before it sleeps.
+	patience = 300 * time.Microsecond
+)
+
+// A Team shares the tasks of a launch among threads. It takes one launch at a time.
+type Team struct {
+	launching sync.Mutex
+	size      int
+	hired     bool
+	current   atomic.Pointer[job]
+	asleep    atomic.Int32
+	wake      chan struct{}
+}
+
+// A Runner does tasks lo to hi-1. No two calls at once have the same thread, which is below the team's size.
+type Runner func(thread, lo, hi int) error
+
+type job struct {
+	run        Runner
+	tasks, per int
+	stop       interrupt.Watch
+	claimed    atomic.Int64
+	finished   atomic.Int64
+	failure    atomic.Pointer[error]
+}
+
+// NewTeam returns a team of that many threads, counting the caller of Run.
+func NewTeam(size int) *Team { return &Team{size: size, wake: make(chan struct{}, size)} }
+
+// Run does all of l's tasks, or stops at the first error or interrupt.
+func (t *Team) Run(l *device.Launch, run Runner) error {
+	t.launching.Lock()
+	defer t.launching.Unlock()
+	runs := min(l.Tasks, max(min(t.size*runsPerThread, l.Work/leastWork), l.Work/mostWork))
+	if runs <= 1 {
+		return run(0, 0, l.Tasks)
+	}
+	if !t.hired {
+		t.hired = true
+		for thread := 1; thread < t.size; thread++ {
+			go t.serve(thread)
+		}
+	}
+	j := &job{run: run, tasks: l.Tasks, per: (l.Tasks + runs - 1) / runs, stop: l.Stop}
+	t.current.Store(j)
+	for range min(int(t.asleep.Load()), runs-1) {
+		select {
+		case t.wake <- struct{}{}:
+		default:
+		}
+	}
+	j.work(0)
+	j.await()
+	t.current.Store(nil)
+	if err := j.failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+func (j *job) work(thread int) {
+	for {
+		lo := int(j.claimed.Add(int64(j.per))) - j.per
+		if lo >= j.tasks {
+			return
+		}
+		hi := min(lo+j.per, j.tasks)
+		if j.stop.Raised() {
+			j.failure.CompareAndSwap(nil, &interrupt.Err)
+		}
+		if j.failure.Load() != nil {
+			// Whatever is still unclaimed is written off in one step.
+			hi += max(0, j.tasks-int(j.claimed.Swap(int64(j.tasks))))
+		} else if err := j.run(thread, lo, hi); err != nil {
+			j.failure.CompareAndSwap(nil, &err)
+		}
+		j.finished.Add(int64(hi - lo))
+	}
+}
+
+func (j *job) await() {
+	done := func() bool { return j.finished.Load() == int64(j.tasks) }
+	for !spin(done) {
+		time.Sleep(patience / 4)
+	}
+}
+
+func (t *Team) serve(thread int) {
+	var j *job
+	wanted := func() bool {
+		j = t.current.Load()
+		return j != nil && j.claimed.Load() < int64(j.tasks)
+	}
+	for {
+		if spin(wanted) {
+			j.work(thread)
+			continue
+		}
+		t.asleep.Add(1)
+		if !wanted() {
+			<-t.wake
+		}
+		t.asleep.Add(-1)
+	}
+}
+
+// spin polls ready until it holds or patience runs out. Other goroutines get their turns meanwhile.
+func spin(ready func() bool) bool {
+	for start := time.Now(); time.Since(start) < patience; runtime.Gosched() {
+		for range 2000 {
+			if ready() {
+				return true
+			}
+		}
+	}
+	return false
+}

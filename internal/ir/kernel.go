@@ -1,0 +1,107 @@
+// Package ir is the typed, structured form in which front ends describe a
+// compute kernel, passes improve it, and devices receive it.
+//
+// A kernel's body is one task. A launch runs tasks 0 to n-1 in any order, on
+// any number of threads. Every instruction is defined before its uses, in
+// the same block or one around it.
+package ir
+
+// A Kernel is a function that a device can launch. It does not change once built.
+type Kernel struct {
+	Name    string
+	Buffers []*Buffer
+	Params  []Kind // the scalar arguments
+	Body    *Block
+}
+
+// A Space is where a buffer lives.
+type Space uint8
+
+// The spaces.
+const (
+	Argument Space = iota // given at launch; one that is written overlaps no other
+	Scratch               // private to a task, and undefined when it starts
+	Table                 // constant
+)
+
+// A Buffer is an array that a kernel loads from or stores to.
+type Buffer struct {
+	Space  Space
+	Number int // among the kernel's buffers of that space
+	Elem   Kind
+	Len    int      // of scratch and tables
+	Words  []uint64 // a table's contents
+}
+
+// A Block is a sequence of instructions.
+type Block struct {
+	Values []*Value
+
+	parent *Block
+	isLoop bool
+	closed bool
+}
+
+// A Value is an instruction, and its result if it has one.
+type Value struct {
+	Op         Op
+	Type       Type
+	Args       []*Value
+	Imm        uint64
+	Buffer     *Buffer
+	Body, Else *Block // Else is nil where there is none
+	ID         int    // unique in the kernel
+
+	block *Block
+}
+
+// Constant returns v's word if it is the same known number in every lane.
+func (v *Value) Constant() (word uint64, ok bool) {
+	if v.Op == Splat {
+		v = v.Args[0]
+	}
+	return v.Imm, v.Op == Const
+}
+
+// Is reports whether v is the constant word in every lane.
+func (v *Value) Is(word uint64) bool {
+	got, ok := v.Constant()
+	return ok && got == word
+}
+
+// Walk calls visit for each instruction in order, and for a loop or branch before its blocks.
+func (blk *Block) Walk(visit func(*Value)) {
+	if blk == nil {
+		return
+	}
+	for _, v := range blk.Values {
+		visit(v)
+		v.Body.Walk(visit)
+		v.Else.Walk(visit)
+	}
+}
+
+// ScratchAlignment is the boundary on which each scratch buffer starts: a cache line.
+const ScratchAlignment = 64
+
+// ScratchLayout places the scratch buffers in one area, and returns their offsets by Number and its size.
+func (k *Kernel) ScratchLayout() (offsets []int, bytes int) {
+	for _, buf := range k.Buffers {
+		if buf.Space == Scratch {
+			offsets = append(offsets, bytes)
+			bytes += (buf.Len*buf.Elem.Size() + ScratchAlignment - 1) &^ (ScratchAlignment - 1)
+		}
+	}
+	return offsets, bytes
+}
+
+// Count returns how many buffers the kernel has in a space.
+func (k *Kernel) Count(space Space) int {
+	n := 0
+	for _, buf := range k.Buffers {
+		if buf.Space == space {
+			n++
+		}
+	}
+	return n
+}

@@ -1,0 +1,97 @@
+package ir
+
+// simplify returns something cheaper that equals the instruction, or nil.
+// Float arithmetic is left as written: x+0 is not x when x is -0, nor x*0 zero when x is NaN.
+func (b *Builder) simplify(op Op, t Type, args []*Value) *Value {
+	switch {
+	case op == Cast || op == Convert || op == Bitcast:
+		return b.simplifyCast(op, t, args[0])
+	case op == Select && (args[0].Is(1) || args[1] == args[2]):
+		return args[1]
+	case op == Select && args[0].Is(0):
+		return args[2]
+	case (op == Any || op == Extract) && args[0].Op == Splat:
+		return args[0].Args[0]
+	case len(args) == 2 && op <= Le && !args[0].Type.IsFloat():
+		return b.simplifyInteger(op, t, args[0], args[1])
+	}
+	return nil
+}
+
+func (b *Builder) simplifyCast(op Op, t Type, x *Value) *Value {
+	word, constant := x.Constant()
+	switch {
+	case x.Type == t:
+		return x
+	case op == Bitcast && x.Op == Bitcast:
+		return b.Bitcast(x.Args[0], t.Kind)
+	case op == Bitcast && constant:
+		return b.Word(t, word)
+	case constant:
+		return b.Word(t, CastWord(word, x.Type.Kind, t.Kind))
+	}
+	return nil
+}
+
+func (b *Builder) simplifyInteger(op Op, t Type, x, y *Value) *Value {
+	if x.Op == Const && y.Op == Const {
+		if word, ok := foldInteger(op, x.Type.Kind, x.Imm, y.Imm); ok {
+			return b.Word(t, word)
+		}
+	}
+	switch op {
+	case Add, Mul, And, Or, Xor:
+		if identity := op.Identity(t.Kind); x.Is(identity) {
+			return y
+		} else if y.Is(identity) {
+			return x
+		}
+		if (op == Mul || op == And) && (x.Is(0) || y.Is(0)) {
+			return b.Word(t, 0)
+		}
+	case Sub, Shl, Shr:
+		if y.Is(0) {
+			return x
+		}
+	case Div:
+		if y.Is(1) {
+			return x
+		}
+	}
+	return nil
+}
+
+func foldInteger(op Op, k Kind, x, y uint64) (word uint64, ok bool) {
+	less := x < y
+	if k.IsSigned() {
+		less = int64(x) < int64(y)
+	}
+	switch op {
+	case Add:
+		return x + y, true
+	case Sub:
+		return x - y, true
+	case Mul:
+		return x * y, true
+	case And:
+		return x & y, true
+	case Or:
+		return x | y, true
+	case Xor:
+		return x ^ y, true
+	case Min, Max:
+		if less == (op == Min) {
+			return x, true
+		}
+		return y, true
+	case Eq:
+		return truth(x == y), true
+	case Ne:
+		return truth(x != y), true
+	case Lt:
+		return truth(less), true
+	case Le:
+		return truth(less || x == y), true
+	}
+	return 0, false
+}

@@ -1,0 +1,127 @@
+package ir
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Verify returns the first instruction that is ill typed or uses a value out of scope.
+func Verify(k *Kernel) error { return verifyBlock(k, k.Body, map[*Value]bool{}) }
+
+func verifyBlock(k *Kernel, blk *Block, inScope map[*Value]bool) error {
+	if blk == nil {
+		return nil
+	}
+	for _, v := range blk.Values {
+		switch {
+		case len(v.Args) != ops[v.Op].arity:
+			return fmt.Errorf("%s: wrong number of operands", v.describe())
+		case slices.ContainsFunc(v.Args, func(a *Value) bool { return !inScope[a] }):
+			return fmt.Errorf("%s: an operand is out of scope", v.describe())
+		case !wellTyped(k, v):
+			return fmt.Errorf("%s: ill typed for operands %v", v.describe(), operandTypes(v))
+		}
+		inScope[v] = true
+		for _, inner := range []*Block{v.Body, v.Else} {
+			if err := verifyBlock(k, inner, inScope); err != nil {
+				return err
+			}
+		}
+		inScope[v] = v.Body == nil
+	}
+	for _, v := range blk.Values {
+		delete(inScope, v)
+	}
+	return nil
+}
+
+func operandTypes(v *Value) []Type {
+	types := make([]Type, len(v.Args))
+	for i, a := range v.Args {
+		types[i] = a.Type
+	}
+	return types
+}
+
+func wellTyped(k *Kernel, v *Value) bool {
+	t, in := v.Type, operandTypes(v)
+	index, flag := Scalar(Index), Scalar(Bool)
+	are := func(want ...Type) bool { return slices.Equal(in, want) }
+	for i, a := range v.Args {
+		takesVariable := i == 0 && v.Op >= Get && v.Op <= Accumulate
+		if (a.Op == Var) != takesVariable {
+			return false
+		}
+	}
+	if v.Op.IsArithmetic() {
+		return accepts(v.Op, t.Kind) && !slices.ContainsFunc(in, func(a Type) bool { return a != t })
+	}
+	switch v.Op {
+	case Const:
+		return !t.IsVector() && t.Wrap(v.Imm) == v.Imm
+	case Param:
+		return int(v.Imm) < len(k.Params) && t == Scalar(k.Params[v.Imm].Stored()) || t == Scalar(k.Params[v.Imm])
+	case Task:
+		return t == index
+	case Eq, Ne, Lt, Le:
+		return in[0] == in[1] && t == in[0].With(Bool)
+	case Select:
+		return are(t.With(Bool), t, t)
+	case Cast:
+		return t.Lanes == in[0].Lanes
+	case Convert:
+		return t.Lanes == in[0].Lanes && t.Stored() == t.Kind && in[0].Stored() == in[0].Kind
+	case Bitcast:
+		return t.Lanes == in[0].Lanes && t.Size() == in[0].Size() && t.Kind != Bool && in[0].Kind != Bool
+	case Splat:
+		return are(Scalar(t.Kind))
+	case Ramp:
+		return t.IsInt() && t.IsVector()
+	case Half:
+		return t.Kind != Bool && are(Type{t.Kind, 2 * t.Lanes})
+	case Extract:
+		return in[0].IsVector() && in[1] == index && t == Scalar(in[0].Kind)
+	case Any:
+		return in[0].Kind == Bool && in[0].IsVector() && t == flag
+	case Load:
+		return wellAddressed(k, v, t)
+	case Store:
+		return v.Buffer.Space != Table && wellAddressed(k, v, in[3])
+	case Atomic:
+		return are(index, t) && t == Scalar(v.Buffer.Elem) && accepts(Op(v.Imm), t.Kind)
+	case Var, Get:
+		return are(t)
+	case Set:
+		return in[0] == in[1]
+	case SetLane:
+		return in[0].IsVector() && in[1] == index && in[2] == Scalar(in[0].Kind)
+	case Accumulate:
+		return in[0] == in[1] && accepts(Op(v.Imm), in[0].Kind) && in[0].Stored() == in[0].Kind
+	case For, Lanes:
+		return are(index, index) && v.Imm > 0
+	case If:
+		return are(flag)
+	case Check:
+		return are(flag, Scalar(Int64))
+	}
+	return false
+}
+
+func accepts(op Op, k Kind) bool {
+	switch {
+	case op == And || op == Or || op == Xor || op == Not:
+		return k == Bool || k.IsInt()
+	case op == Rem || op == Shl || op == Shr:
+		return k.IsInt()
+	case op >= Sqrt && op <= FMA || op.IsMaths():
+		return k.IsFloat()
+	}
+	return k.IsInt() || k.IsFloat()
+}
+
+func wellAddressed(k *Kernel, v *Value, data Type) bool {
+	index, stride, mask := v.Args[0], v.Args[1], v.Args[2]
+	return slices.Contains(k.Buffers, v.Buffer) && data.Stored() == v.Buffer.Elem.Stored() &&
+		(index.Type == Scalar(Index) || index.Type == data.With(Index)) && stride.Type == Scalar(Index) &&
+		(mask.Op == Const && mask.Imm == 1 || data.IsVector() && mask.Type == data.With(Bool))
+}

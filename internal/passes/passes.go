@@ -1,0 +1,45 @@
+// Package passes turns the IR that front ends write into the smaller IR that devices run.
+//
+// What comes out has no Cast, Lanes or Accumulate; no Float16 or BFloat16; no
+// transcendental that is not Native; and Bool only in Const, Splat, Extract,
+// And, Or, Xor, Not, Any, variables, conditions, masks and the results of comparisons.
+package passes
+
+import (
+	"fmt"
+
+	"github.com/kiln-nb/kiln/internal/ir"
+)
+
+// A Target is what passes may know about a device.
+type Target struct {
+	VectorBytes int // the width of its vectors; zero keeps everything scalar
+	// PaysPerLane is set where vectors are emulated: a short loop is then
+	// better off with few lanes, and a mask costs less than a second copy of a loop.
+	PaysPerLane bool
+}
+
+var pipeline = []struct {
+	name  string
+	run   func(*ir.Kernel, Target) *ir.Kernel
+	after string
+}{
+	{name: "legalise", run: legalise},
+	{name: "expand maths", run: expandMaths, after: "legalise"}, // has no 16-bit versions
+	{name: "vectorise", run: vectorise, after: "expand maths"},  // picks lanes by the widest type in a loop
+	{name: "prune", run: prune, after: "vectorise"},             // which leaves unused scalars behind
+}
+
+// Run applies every pass, and verifies what each was given and gave.
+func Run(k *ir.Kernel, target Target) (*ir.Kernel, error) {
+	if err := ir.Verify(k); err != nil {
+		return nil, fmt.Errorf("a bug in Kiln: kernel %s was built wrongly: %w", k.Name, err)
+	}
+	for _, p := range pipeline {
+		k = p.run(k, target)
+		if err := ir.Verify(k); err != nil {
+			return nil, fmt.Errorf("a bug in Kiln: pass %q broke kernel %s: %w", p.name, k.Name, err)
+		}
+	}
+	return k, nil
+}

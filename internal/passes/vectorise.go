@@ -1,0 +1,107 @@
+package passes
+
+import (
+	"math/bits"
+
+	"github.com/kiln-nb/kiln/internal/ir"
+)
+
+const (
+	// fewestTurns is the shortest loop that is worth a vector.
+	fewestTurns = 4
+	// longBody is where a second, masked copy of a loop costs more to compile than masking every turn costs to run.
+	longBody = 48
+)
+
+// vectorise turns each Lanes loop into a For over vectors:
+//
+//	lanes i in [0, n) {                  part = var splat(0)
+//	  if x[i] > 0 {                      for i in [0, n) step 16 {
+//	    accumulate add sum, x[i]           on = ramp < n-i
+//	  }                                    xs = load x[i...] where on
+//	}                                      on2 = on & xs > 0
+//	                                       if any(on2) { part = select(on2, part+xs, part) }
+//	                                     }
+//	                                     sum += the lanes of part
+//
+// What is the same in every lane stays scalar, and an index that grows by a
+// stride stays a scalar and its stride, so neighbouring elements load as one.
+func vectorise(k *ir.Kernel, target Target) *ir.Kernel {
+	return ir.Rewrite(k, func(c *ir.Copier, v *ir.Value) (*ir.Value, bool) {
+		if v.Op == ir.Lanes && widenLoop(c, v, target) {
+			return nil, true
+		}
+		return serialise(c, v)
+	})
+}
+
+// serialise is the rule for scalar code: it gives Lanes and Accumulate an order.
+func serialise(c *ir.Copier, v *ir.Value) (*ir.Value, bool) {
+	switch v.Op {
+	case ir.Lanes:
+		c.For(c.Of(v.Args[0]), c.Of(v.Args[1]), 1, func(i *ir.Value) {
+			c.Define(v, i)
+			c.CopyBlock(v.Body)
+		})
+	case ir.Accumulate:
+		variable := c.Of(v.Args[0])
+		c.Set(variable, c.Op(ir.Op(v.Imm), c.Get(variable), c.Of(v.Args[1])))
+	default:
+		return nil, false
+	}
+	return nil, true
+}
+
+// widenLoop writes the vector form of loop, or reports that it is better left scalar.
+func widenLoop(c *ir.Copier, loop *ir.Value, target Target) bool {
+	s := surveyLoop(loop)
+	lanes := target.VectorBytes / s.widest
+	lo, hi := c.Of(loop.Args[0]), c.Of(loop.Args[1])
+	turns, counted := int(hi.Imm-lo.Imm), lo.Op == ir.Const && hi.Op == ir.Const
+	if lanes < 2 || s.explicit || counted && turns < fewestTurns {
+		return false
+	}
+	if counted && target.PaysPerLane {
+		lanes = min(lanes, 1<<bits.Len(uint(turns-1)))
+	}
+
+	parts := map[*ir.Value]*ir.Value{}
+	for _, a := range s.accumulators {
+		t := ir.Type{Kind: a.Args[0].Type.Kind, Lanes: lanes}
+		parts[a.Args[0]] = c.Var(c.Word(t, ir.Op(a.Imm).Identity(t.Kind)))
+	}
+	write := func(from, to *ir.Value, masked bool) {
+		c.For(from, to, lanes, func(i *ir.Value) {
+			w := newWidener(c, s, lanes, parts)
+			w.forms[loop] = form{scalar: i, stride: c.Index(1)}
+			if masked {
+				w.mask = w.firstLanes(c.Sub(hi, i))
+			}
+			w.block(loop.Body)
+		})
+	}
+	switch {
+	case counted && turns%lanes == 0:
+		write(lo, hi, false)
+	case target.PaysPerLane || s.size > longBody:
+		write(lo, hi, true)
+	default:
+		spare := c.With(ir.And, c.With(ir.Max, c.Sub(hi, lo), 0), int64(lanes-1))
+		write(lo, c.Sub(hi, spare), false)
+		write(c.Sub(hi, spare), hi, true)
+	}
+
+	for _, a := range s.accumulators {
+		op, variable := ir.Op(a.Imm), c.Of(a.Args[0])
+		c.Set(variable, c.Op(op, c.Get(variable), foldLanes(c.Builder, op, c.Get(parts[a.Args[0]]))))
+	}
+	return true
+}
+
+func foldLanes(b *ir.Builder, op ir.Op, x *ir.Value) *ir.Value {
+	for x.Type.IsVector() {
+		half := ir.Type{Kind: x.Type.Kind, Lanes: x.Type.Lanes / 2}
+		x = b.Op(op, b.Pure(ir.Half, half, 0, x), b.Pure(ir.Half, half, 1, x))
+	}
+	return x
+}
