@@ -1,0 +1,157 @@
+package kernel
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/kiln-nb/kiln/kernel/internal/wire"
+	"github.com/kiln-nb/kiln/kernel/internal/zmtp"
+)
+
+// An object is a message's content. JupyterLab discards a message with a null
+// where it expects a list or an object, so those are never nil.
+type object = map[string]any
+
+type request struct {
+	*wire.Message
+	socket   *zmtp.Socket
+	sender   string
+	received time.Time
+	aborted  bool   // it was waiting when a cell failed
+	after    func() // if set by the handler, runs once the request is fully answered
+}
+
+// A handler returns the content of the reply, or nil for a message that has none.
+type handler func(s *server, ctx context.Context, r *request) (object, error)
+
+var shellHandlers = map[string]handler{
+	"execute_request":     with((*server).execute),
+	"kernel_info_request": (*server).kernelInfo,
+	"complete_request":    with((*server).complete),
+	"inspect_request":     constant(object{"status": "ok", "found": false, "data": object{}, "metadata": object{}}),
+	"is_complete_request": constant(object{"status": "unknown"}),
+	"history_request":     constant(object{"status": "ok", "history": []any{}}),
+	"comm_info_request":   constant(object{"status": "ok", "comms": object{}}),
+	"comm_open":           with((*server).refuseComm),
+	"comm_msg":            constant(nil),
+	"comm_close":          constant(nil),
+	"shutdown_request":    with((*server).shutdown), // older clients send it here
+}
+
+// Control requests are answered while a cell runs.
+var controlHandlers = map[string]handler{
+	"kernel_info_request": (*server).kernelInfo,
+	"interrupt_request":   (*server).interruptCell,
+	"shutdown_request":    with((*server).shutdown),
+	"debug_request":       with((*server).refuseDebug),
+}
+
+// with makes a handler of a function that takes the request's content as a struct.
+func with[T any](handle func(*server, context.Context, *request, T) object) handler {
+	return func(s *server, ctx context.Context, r *request) (object, error) {
+		var content T
+		if err := json.Unmarshal(r.Content, &content); err != nil {
+			return nil, err
+		}
+		return handle(s, ctx, r, content), nil
+	}
+}
+
+func constant(reply object) handler {
+	return func(*server, context.Context, *request) (object, error) { return reply, nil }
+}
+
+// dispatch answers r between a busy and an idle status. Every request gets a
+// reply, even a bad one, so that no client waits for ever.
+func (s *server) dispatch(ctx context.Context, handlers map[string]handler, r *request) {
+	s.output.status(r.Message, "busy")
+	var reply object
+	var err error
+	if handle, ok := handlers[r.Type]; ok {
+		reply, err = handle(s, ctx, r)
+	} else {
+		err = errors.New("it is not supported on this channel")
+	}
+	if err != nil {
+		cause := fmt.Sprintf("refused %.80q: %v", r.Type, err)
+		s.log.Print(cause)
+		reply = object{"status": "error", "ename": "BadRequest", "evalue": cause, "traceback": []string{cause}}
+	}
+	if name, ok := strings.CutSuffix(r.Type, "_request"); ok {
+		r.socket.Send(r.sender, s.codec.Encode(r.Route, name+"_reply", r.Message, reply))
+	}
+	s.output.status(r.Message, "idle")
+	if r.after != nil {
+		r.after()
+	}
+}
+
+func (s *server) kernelInfo(context.Context, *request) (object, error) {
+	goVersion := strings.TrimPrefix(runtime.Version(), "go")
+	return object{
+		"status":                 "ok",
+		"protocol_version":       wire.Version,
+		"implementation":         "kiln",
+		"implementation_version": s.version,
+		"banner":                 fmt.Sprintf("Kiln %s: Go %s with tensors", s.version, goVersion),
+		"help_links":             []object{{"text": "Go's standard library", "url": "https://pkg.go.dev/std"}},
+		"debugger":               false,
+		"supported_features":     []string{},
+		"language_info": object{
+			"name":           "go",
+			"version":        goVersion,
+			"mimetype":       "text/x-go",
+			"file_extension": ".go",
+		},
+	}, nil
+}
+
+func (s *server) interruptCell(context.Context, *request) (object, error) {
+	s.interrupt()
+	return object{"status": "ok"}, nil
+}
+
+// shutdown also serves a restart, for which Jupyter starts a new process.
+func (s *server) shutdown(_ context.Context, r *request, content struct{ Restart bool }) object {
+	s.interrupt()
+	r.after = s.stop
+	return object{"status": "ok", "restart": content.Restart}
+}
+
+type completeRequest struct {
+	Cursor int `json:"cursor_pos"`
+}
+
+func (s *server) complete(_ context.Context, _ *request, content completeRequest) object {
+	return object{
+		"status": "ok", "matches": []string{}, "metadata": object{},
+		"cursor_start": content.Cursor, "cursor_end": content.Cursor,
+	}
+}
+
+type commRequest struct {
+	ID string `json:"comm_id"`
+}
+
+// refuseComm closes a comm at once, as the protocol asks when its target is unknown.
+func (s *server) refuseComm(_ context.Context, r *request, content commRequest) object {
+	s.output.publish(r.Message, "comm_close", object{"comm_id": content.ID, "data": object{}})
+	return nil
+}
+
+type debugRequest struct {
+	Seq     int
+	Command string
+}
+
+func (s *server) refuseDebug(_ context.Context, _ *request, content debugRequest) object {
+	return object{
+		"type": "response", "seq": 0, "request_seq": content.Seq, "command": content.Command,
+		"success": false, "message": "this kernel has no debugger", "body": object{},
+	}
+}
