@@ -1,6 +1,7 @@
 package viz
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -60,6 +61,9 @@ func (p *Plot) edit(caller string, change func(*chart.Figure)) *Plot {
 
 // Add draws q over p, in the next colour. Where p has no title, labels or limits, it takes q's.
 func (p *Plot) Add(q *Plot) *Plot {
+	if q == nil {
+		check("Add", errors.New("the plot is nil"))
+	}
 	return p.edit("Add", func(f *chart.Figure) { f.Overlay(q.figure) })
 }
 

@@ -51,7 +51,7 @@ type frame struct {
 
 func capture(v any) frame {
 	if r := reflect.ValueOf(v); r.Kind() == reflect.Pointer && r.IsNil() {
-		return capture(nil)
+		return captureText(v)
 	}
 	switch v := v.(type) {
 	case *View:
@@ -66,6 +66,11 @@ func capture(v any) frame {
 	if t, ok := array.AsTensor(v); ok {
 		return frame{t.String, func() display.Bundle { return table.Bundle(t) }}
 	}
-	// The caller may change v, and its String method may be a cell's code, so this cannot wait.
-	return capture(&View{text: pretty.Sprint(v)})
+	return captureText(v)
+}
+
+// captureText cannot put off its work: the caller may change v, and v's String method may be a cell's code.
+func captureText(v any) frame {
+	view := &View{text: pretty.Sprint(v)}
+	return frame{view.String, view.bundle}
 }

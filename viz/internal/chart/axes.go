@@ -90,7 +90,7 @@ func (f Figure) fitSeries() (x, y scale) {
 		whole = whole && !slices.ContainsFunc(l.series.x, func(v float64) bool { return v != math.Trunc(v) })
 	}
 	x, y = fit(xs, f.X, 0.015, false), fit(ys, f.Y, 0.05, f.hasBars())
-	x.whole = whole && x.Hi-x.Lo >= 1
+	x.whole = whole && x.Hi-x.Lo >= 1 && !xs.empty()
 	return x, y
 }
 

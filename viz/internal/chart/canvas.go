@@ -96,8 +96,8 @@ func fill(c draw.Canvas, r vg.Rectangle, ink color.Color) {
 }
 
 const (
-	smallText   = 11.5
-	labelText   = 12.5
+	smallText   = 12
+	labelText   = 13
 	titleText   = 15
 	titleHeight = 28
 	lineHeight  = 15

@@ -23,13 +23,13 @@ func gridColumns(images int) int {
 	if images <= 8 {
 		return images
 	}
-	least := int(math.Ceil(math.Sqrt(float64(images) * 1.5)))
-	for columns := least; columns <= least*3/2; columns++ {
-		if images%columns == 0 && columns >= 5 {
+	least := max(5, int(math.Ceil(math.Sqrt(float64(images)*1.5))))
+	for columns := least; columns < least*2; columns++ {
+		if images%columns == 0 {
 			return columns
 		}
 	}
-	return max(least, 5)
+	return least
 }
 
 // zoomed returns the size of r's images within a width and height. An enlarged pixel covers whole dots.

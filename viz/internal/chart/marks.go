@@ -109,7 +109,7 @@ func (a area) drawLine(s *series, ink color.NRGBA) {
 // drawScatter makes marks smaller and fainter as they grow in number, so that density shows.
 func (a area) drawScatter(s *series, ink color.NRGBA) {
 	crowding := math.Log10(float64(len(s.y)))
-	radius, opacity := vg.Length(clamp(4.8-0.8*crowding, 0.75, 3.5)), clamp(1.3-0.2*crowding, 0.1, 0.85)
+	radius, opacity := vg.Length(clamp(4.8-0.8*crowding, 0.95, 3.5)), clamp(1.3-0.2*crowding, 0.3, 0.85)
 	if len(s.y) <= maxShapes {
 		ink.A = uint8(255 * opacity)
 		for i, y := range s.y {

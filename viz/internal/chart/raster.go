@@ -22,6 +22,7 @@ type raster struct {
 	count         int
 	rows, columns int
 	scale         *Range    // of a heatmap's colours; nil for images
+	extent        Range     // of a heatmap's finite values
 	values        []float64 // of a small heatmap
 }
 
@@ -42,13 +43,14 @@ func NewHeatmap(values any) (Layer, error) {
 	if len(shape) != 2 || len(a.Values) == 0 {
 		return Layer{}, fmt.Errorf("want a matrix with some values, not shape %v", a.Shape)
 	}
-	scale := extentOf(a.Values).widened()
+	extent := extentOf(a.Values)
+	scale := extent.widened()
 	picture := image.NewNRGBA(image.Rect(0, 0, shape[1], shape[0]))
 	for i, v := range a.Values {
 		c := heat(scale.fraction(v))
 		picture.Pix[4*i], picture.Pix[4*i+1], picture.Pix[4*i+2], picture.Pix[4*i+3] = c.R, c.G, c.B, c.A
 	}
-	r := &raster{images: []*image.NRGBA{picture}, count: 1, rows: shape[0], columns: shape[1], scale: &scale}
+	r := &raster{images: []*image.NRGBA{picture}, count: 1, rows: shape[0], columns: shape[1], scale: &scale, extent: extent}
 	if max(r.rows, r.columns) <= maxAnnotated {
 		r.values = a.Values
 	}
@@ -161,8 +163,11 @@ func (p packing) unpack(values []float64, levels Range) *image.NRGBA {
 }
 
 func (r *raster) String() string {
-	if r.scale != nil {
-		return fmt.Sprintf("heatmap of %d×%d, from %.4g to %.4g", r.rows, r.columns, r.scale.Lo, r.scale.Hi)
+	switch {
+	case r.scale == nil:
+		return fmt.Sprintf("%s of %d×%d", style.Plural(r.count, "image", "images"), r.rows, r.columns)
+	case r.extent.empty():
+		return fmt.Sprintf("heatmap of %d×%d, with no finite value", r.rows, r.columns)
 	}
-	return fmt.Sprintf("%s of %d×%d", style.Plural(r.count, "image", "images"), r.rows, r.columns)
+	return fmt.Sprintf("heatmap of %d×%d, from %.4g to %.4g", r.rows, r.columns, r.extent.Lo, r.extent.Hi)
 }

@@ -46,26 +46,64 @@ var colours = map[chroma.TokenType]style.Colour{
 // html.EscapeString's result, which is also safe in an attribute.
 var Escape = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace
 
-// HTML returns source as markup for a pre element. Colours lengthen it, so they
-// stop where they would add more than spare, as measured by size.
-func HTML(source string, spare int, size func(markup string) int) string {
+// HTML returns source as markup for a pre element, with colours for its first
+// few tokens, and how many it coloured. Each adds TokenSize.
+func HTML(source string, tokens int) (markup string, coloured int) {
+	if tokens <= 0 {
+		return Escape(source), 0
+	}
+	spans := findSpans(source)
+	spans = spans[:min(tokens, len(spans))]
+	var b strings.Builder
+	done := 0
+	for _, s := range spans {
+		fmt.Fprintf(&b, "%s<span style='color:%s'>%s</span>", Escape(source[done:s.start]), s.colour, Escape(source[s.start:s.end]))
+		done = s.end
+	}
+	return b.String() + Escape(source[done:]), len(spans)
+}
+
+// TokenSize is what one token's colour adds to markup, once that is encoded as JSON.
+const TokenSize = len(`\u003cspan style='color:#000000'\u003e\u003c/span\u003e`)
+
+// A span is a range of bytes that has a colour.
+type span struct {
+	start, end int
+	colour     style.Colour
+}
+
+// recent saves lexing the same kernels at each update of a panel and each run of a cell.
+var recent struct {
+	sync.Mutex
+	spans map[string][]span
+}
+
+func findSpans(source string) []span {
+	const remembered = 128
+	recent.Lock()
+	defer recent.Unlock()
+	spans, ok := recent.spans[source]
+	if !ok {
+		if recent.spans == nil || len(recent.spans) == remembered {
+			recent.spans = map[string][]span{}
+		}
+		spans = lex(source)
+		recent.spans[source] = spans
+	}
+	return spans
+}
+
+func lex(source string) (spans []span) {
 	tokens, err := lexer().Tokenise(&chroma.TokeniseOptions{State: "root"}, source)
 	if err != nil {
 		panic(fmt.Errorf("highlight: bad lexer rule: %w", err))
 	}
-	var b strings.Builder
-	rest := source
 	// The lexer turns invalid UTF-8 into other bytes, and the rest then goes without colours.
-	for t := tokens(); t != chroma.EOF && strings.HasPrefix(rest, t.Value); t = tokens() {
-		var start, end string
+	for t, at := tokens(), 0; t != chroma.EOF && strings.HasPrefix(source[at:], t.Value); t = tokens() {
 		if colour, ok := colours[t.Type]; ok {
-			start, end = "<span style='color:"+colour.String()+"'>", "</span>"
-			if spare -= size(start) + size(end); spare < 0 {
-				break
-			}
+			spans = append(spans, span{at, at + len(t.Value), colour})
 		}
-		b.WriteString(start + Escape(t.Value) + end)
-		rest = rest[len(t.Value):]
+		at += len(t.Value)
 	}
-	return b.String() + Escape(rest)
+	return spans
 }

@@ -18,8 +18,8 @@ const (
 	leastPause = 100 * time.Millisecond
 	// pausePerOutput keeps many busy outputs together well under the server's 1000 messages a second.
 	pausePerOutput = 10 * time.Millisecond
-	// pausePerCost leaves most of a core to the cell: an update that took 20 ms is followed by 300 ms of rest.
-	pausePerCost = 15
+	// pausePerCost leaves most of a core to the cell: an update that took 20 ms is followed by 240 ms of rest.
+	pausePerCost = 12
 	mostPause    = 3 * time.Second
 )
 

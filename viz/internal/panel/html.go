@@ -39,7 +39,7 @@ func (p profile) html(id string, sources []string) string {
 		}
 		r.writeHTML(&b, total, source)
 	}
-	fmt.Fprintf(&b, `</div></details><details open hidden ontoggle="%s"></details></div>`, reopen)
+	fmt.Fprintf(&b, `</div></details><details open style='display:none' ontoggle="%s"><summary></summary></details></div>`, reopen)
 	return style.Block(b.String())
 }
 

@@ -2,7 +2,6 @@ package panel
 
 import (
 	"strings"
-	"sync"
 
 	"github.com/kiln-nb/kiln/internal/events"
 	"github.com/kiln-nb/kiln/viz/internal/highlight"
@@ -24,13 +23,11 @@ func listings(rows []row, room int) []string {
 		sources[i], size = excerpt(r.program, forText)
 		forText -= size
 	}
-	room += forText
+	tokens := (room + forText) / highlight.TokenSize
 	for i, source := range sources {
-		if source != "" {
-			l := colour(source, room)
-			markup[i] = l.markup
-			room -= l.added
-		}
+		var coloured int
+		markup[i], coloured = highlight.HTML(source, tokens)
+		tokens -= coloured
 	}
 	return markup
 }
@@ -52,39 +49,4 @@ func excerpt(p *events.Program, room int) (source string, size int) {
 			return "", 0
 		}
 	}
-}
-
-// A listing is coloured source.
-type listing struct {
-	markup string
-	added  int // how much larger the colours made it
-	spare  int // how much they were allowed
-}
-
-// coloured remembers recent listings, since each update and each run of a cell needs the same ones.
-var coloured struct {
-	sync.Mutex
-	bySource map[string]listing
-}
-
-func colour(source string, spare int) listing {
-	const (
-		remembered = 128
-		step       = 4096 // the room changes a little at every update
-	)
-	spare -= spare % step
-	coloured.Lock()
-	defer coloured.Unlock()
-	l, ok := coloured.bySource[source]
-	complete := l.added < l.spare-step/16
-	if ok && l.added <= spare && (complete || spare <= l.spare) {
-		return l
-	}
-	markup := highlight.HTML(source, spare, func(tag string) int { return jsonSize(tag) - len(`""`) })
-	l = listing{markup, jsonSize(markup) - jsonSize(highlight.Escape(source)), spare}
-	if coloured.bySource == nil || len(coloured.bySource) == remembered {
-		coloured.bySource = map[string]listing{}
-	}
-	coloured.bySource[source] = l
-	return l
 }
