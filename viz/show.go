@@ -25,7 +25,7 @@ func Show(v any) *Display {
 // and the last one always is. Outside a notebook it prints every value.
 func (d *Display) Update(v any) {
 	if d == nil {
-		check("Update", errors.New("the display is nil; make one with viz.Show"))
+		panic(errors.New("viz.Update: the display is nil; make one with viz.Show"))
 	}
 	f := capture(v)
 	if d.output == nil {

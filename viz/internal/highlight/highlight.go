@@ -11,6 +11,13 @@ import (
 	"github.com/kiln-nb/kiln/viz/internal/style"
 )
 
+const (
+	keywords = `(?:if|else|for|while|do|switch|case|default|break|continue|return|goto|typedef|struct|union|enum|static|inline|` +
+		`extern|const|volatile|restrict|sizeof|kernel|buffer|step|__attribute__|__restrict|__global__|__kernel)\b`
+	types = `(?:void|_Bool|char|short|long|signed|unsigned|double|half|_Float16|size_t|` +
+		`(?:bool|index|(?:u?int|b?float)\d*|(?:[fiub]|bf)(?:8|16|32|64)(?=x))(?:x\d+|_t)?)\b`
+)
+
 // lexer knows what Kiln's printers write: C and its dialects, and the kernel IR.
 // Chroma's own C lexer comes only with some 250 others, all loaded at start-up.
 var lexer = sync.OnceValue(func() chroma.Lexer {
@@ -20,11 +27,9 @@ var lexer = sync.OnceValue(func() chroma.Lexer {
 	return chroma.MustNewLexer(&chroma.Config{Name: "kernel"}, func() chroma.Rules {
 		return chroma.Rules{"root": {
 			rule(`[^\w/#"]+`, chroma.Text),
-			rule(`(?:if|else|for|while|do|loop|switch|case|default|break|continue|return|goto|typedef|struct|union|enum|`+
-				`static|inline|extern|const|volatile|restrict|sizeof|kernel|parallel|__attribute__|__restrict|__global__|__kernel)\b`, chroma.Keyword),
-			rule(`(?:void|bool|_Bool|char|short|long|signed|unsigned|double|half|_Float16|size_t|(?:u?int|b?float)\d*(?:x\d+|_t)?|`+
-				`(?:[fiub]|bf)(?:8|16|32|64)(?:x\d+)?)\b`, chroma.KeywordType),
 			rule(`\d(?:[eEpP][-+]|[\w.])*`, chroma.LiteralNumber),
+			rule(types, chroma.KeywordType),
+			rule(keywords, chroma.Keyword),
 			rule(`\w+`, chroma.Text),
 			rule(`//[^\n]*|/\*[\s\S]*?\*/`, chroma.Comment),
 			rule(`#\w+`, chroma.Keyword),
