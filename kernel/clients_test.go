@@ -8,7 +8,7 @@ import (
 	"github.com/go-zeromq/zmq4"
 
 	"github.com/kiln-nb/kiln/internal/celltest"
-	. "github.com/kiln-nb/kiln/internal/jupytertest" //nolint:staticcheck // these tests are written in its words
+	. "github.com/kiln-nb/kiln/internal/jupytertest"
 )
 
 func TestBadMessagesAreDropped(t *testing.T) {

@@ -3,6 +3,7 @@ package kernel
 import (
 	"context"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/kiln-nb/kiln/internal/capture"
@@ -70,10 +71,17 @@ func errorContent(err *cell.Error) object {
 
 // reportEarlierCrash tells the user why the kernel was restarted, which Jupyter does not.
 func (s *server) reportEarlierCrash() {
-	if report, err := os.ReadFile(s.crashFile); err == nil {
-		s.output.stream(capture.Stderr, "The kernel crashed earlier and was restarted, so its variables are gone:\n\n"+string(report)+"\n")
-		_ = os.Remove(s.crashFile) // at worst the report is shown again
+	report, err := os.ReadFile(s.crashFile)
+	if err != nil {
+		return
 	}
+	const shown = 24
+	lines := strings.SplitAfterN(string(report), "\n", shown+1)
+	if len(lines) > shown {
+		lines[shown] = "... (Jupyter's terminal has more)\n"
+	}
+	s.output.stream(capture.Stderr, "The kernel crashed earlier and was restarted, so its variables are gone:\n\n"+strings.Join(lines, ""))
+	_ = os.Remove(s.crashFile) // at worst the report is shown again
 }
 
 // abortWaiting marks the requests sent behind a failed cell. A cell can fail

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/kiln-nb/kiln/internal/celltest"
-	. "github.com/kiln-nb/kiln/internal/jupytertest" //nolint:staticcheck // these tests are written in its words
+	. "github.com/kiln-nb/kiln/internal/jupytertest"
 )
 
 // outline gives each published message as its type and its text.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/kiln-nb/kiln/internal/cell"
 	"github.com/kiln-nb/kiln/internal/celltest"
-	. "github.com/kiln-nb/kiln/internal/jupytertest" //nolint:staticcheck // these tests are written in its words
+	. "github.com/kiln-nb/kiln/internal/jupytertest"
 )
 
 // A kernel owns its process's streams, so each test runs this binary again as one.
