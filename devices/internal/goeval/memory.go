@@ -1,0 +1,207 @@
+package goeval
+
+import (
+	"bytes"
+	"fmt"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/kiln-nb/kiln/internal/ir"
+)
+
+// An array is a kernel's buffer with the memory that it has in this launch.
+type array struct {
+	start  unsafe.Pointer
+	length int64
+	*ir.Buffer
+	kernel string
+}
+
+func (a *array) bind(data []byte) {
+	a.start, a.length = unsafe.Pointer(unsafe.SliceData(data)), int64(len(data)/a.Elem.Size())
+}
+
+// A strayIndex is a load or store outside its buffer, which a front end should have checked for.
+type strayIndex struct {
+	array array
+	index int64
+}
+
+func (s strayIndex) Error() string {
+	return fmt.Sprintf("a bug in Kiln: kernel %s used element %d of %v, which has %d",
+		s.array.kernel, s.index, s.array.Buffer, s.array.length)
+}
+
+func element[T any](a *array, i int64) *T {
+	if uint64(i) >= uint64(a.length) {
+		panic(halt{strayIndex{*a, i}})
+	}
+	return (*T)(unsafe.Add(a.start, i*int64(unsafe.Sizeof(*new(T)))))
+}
+
+// elements returns n elements from i on, n being positive.
+func elements[T any](a *array, i int64, n int) []T {
+	element[T](a, i+int64(n)-1)
+	return unsafe.Slice(element[T](a, i), n)
+}
+
+// An access is a Load or a Store.
+type access struct {
+	*array
+	data, index, stride *register
+	mask                *register // nil for none
+	borrows             bool      // a load may leave its lanes where they are
+}
+
+// running returns which lanes are on: those below n, or if there is a mask, those set in it.
+func (c *access) running() (n int, mask []byte) {
+	if c.mask == nil {
+		return c.data.lanes, nil
+	}
+	mask = c.mask.bytes()
+	switch n = bytes.IndexByte(mask, 0); {
+	case n < 0:
+		return len(mask), nil
+	case bytes.IndexByte(mask[n:], 1) < 0:
+		return n, nil
+	}
+	return len(mask), mask
+}
+
+// movers are the operations that care only how wide a lane is.
+type movers interface {
+	get(at unsafe.Pointer) uint64
+	put(at unsafe.Pointer, word uint64)
+	splat(d, x *register) step
+	choose(d, cond, x, y *register) step
+	load(c *access) step
+	store(c *access) step
+}
+
+type width[T unsigned] struct{}
+
+var widths = [...]movers{1: width[uint8]{}, 2: width[uint16]{}, 4: width[uint32]{}, 8: width[uint64]{}}
+
+func moversOf(k ir.Kind) movers { return widths[k.Size()] }
+
+func (width[T]) get(at unsafe.Pointer) uint64       { return uint64(*(*T)(at)) }
+func (width[T]) put(at unsafe.Pointer, word uint64) { *(*T)(at) = T(word) }
+
+func (width[T]) splat(d, x *register) step {
+	return func() {
+		word := uint64(*(*T)(x.at)) * (^uint64(0) / uint64(^T(0)))
+		for i, n := 0, d.size*d.lanes; i < n; i += line {
+			*(*[8]uint64)(unsafe.Add(d.at, i)) = [8]uint64{word, word, word, word, word, word, word, word}
+		}
+	}
+}
+
+func (width[T]) choose(d, cond, x, y *register) step {
+	mixed := func() { ternary(d, cond, x, y, func(c uint8, x, y T) T { return y ^ (x^y)&-T(c) }) }
+	if d.lanes == 1 {
+		return mixed
+	}
+	return func() {
+		switch mask := cond.bytes(); {
+		case x.spread != 0 && bytes.IndexByte(mask, 0) < 0:
+			copy(d.bytes(), x.bytes())
+		case y.spread != 0 && bytes.IndexByte(mask, 1) < 0:
+			copy(d.bytes(), y.bytes())
+		default:
+			mixed()
+		}
+	}
+}
+
+func (width[T]) load(c *access) step {
+	a, d, index := c.array, c.data, c.index
+	if d.lanes == 1 {
+		return func() { *(*T)(d.at) = *element[T](a, index.index()) }
+	}
+	return func() {
+		d.at = d.home
+		n, mask := c.running()
+		out, first, stride := lanes[T](d), index.index(), c.stride.index()
+		switch {
+		case index.lanes > 1:
+			for i, at := range lanes[int64](index)[:n] {
+				var x T
+				if mask == nil || mask[i] != 0 {
+					x = *element[T](a, at)
+				}
+				out[i] = x
+			}
+		case mask != nil || stride != 1 || n == 0:
+			for i := range out[:n] {
+				var x T
+				if mask == nil || mask[i] != 0 {
+					x = *element[T](a, first+int64(i)*stride)
+				}
+				out[i] = x
+			}
+		case c.borrows && n == len(out):
+			d.at = unsafe.Pointer(&elements[T](a, first, n)[0])
+		default:
+			copy(out, elements[T](a, first, n))
+		}
+		clear(out[n:])
+	}
+}
+
+func (width[T]) store(c *access) step {
+	a, x, index := c.array, c.data, c.index
+	if x.lanes == 1 {
+		return func() { *element[T](a, index.index()) = *(*T)(x.at) }
+	}
+	return func() {
+		n, mask := c.running()
+		in, first, stride := lanes[T](x)[:n], index.index(), c.stride.index()
+		switch {
+		case index.lanes > 1:
+			for i, at := range lanes[int64](index)[:n] {
+				if mask == nil || mask[i] != 0 {
+					*element[T](a, at) = in[i]
+				}
+			}
+		case mask != nil || stride != 1 || n == 0:
+			for i, x := range in {
+				if mask == nil || mask[i] != 0 {
+					*element[T](a, first+int64(i)*stride) = x
+				}
+			}
+		default:
+			copy(elements[T](a, first, n), in)
+		}
+	}
+}
+
+// atomically swaps the aligned word around an element for one in which the element is combined with x.
+func atomically(op ir.Op, k ir.Kind, a *array, d, index, x *register) step {
+	word := new([line]byte)
+	old, changed := &register{shape: d.shape}, &register{shape: d.shape}
+	combine := arithmetic(op, k, changed, old, x, nil)
+	return func() {
+		i := index.index()
+		element[byte](a, i)
+		offset := int(i) * d.size
+		at := unsafe.Add(a.start, offset&^3)
+		old.at, changed.at = unsafe.Pointer(&word[offset&3]), unsafe.Pointer(&word[8+offset&3])
+		for swapped := false; !swapped; {
+			if d.size == 8 {
+				swapped = swap(word, at, combine, atomic.LoadUint64, atomic.CompareAndSwapUint64)
+			} else {
+				swapped = swap(word, at, combine, atomic.LoadUint32, atomic.CompareAndSwapUint32)
+			}
+		}
+		copy(d.bytes(), old.bytes())
+	}
+}
+
+// swap puts the word at bytes 0 and 8 of room, has combine change the second, and tries to write that back.
+func swap[W any](room *[line]byte, at unsafe.Pointer, combine step, load func(*W) W, cas func(*W, W, W) bool) bool {
+	old, changed := (*W)(unsafe.Pointer(&room[0])), (*W)(unsafe.Pointer(&room[8]))
+	*old = load((*W)(at))
+	*changed = *old
+	combine()
+	return cas((*W)(at), *old, *changed)
+}
