@@ -83,11 +83,22 @@ type Bill struct {
 	Bytes, Flops int64
 }
 
+// launching is held for reading by each launch in progress.
+var launching sync.RWMutex
+
+// Sync waits for the launches in progress.
+func Sync() {
+	launching.Lock()
+	defer launching.Unlock()
+}
+
 // Launch runs a compiled program to its end.
 func (p *Program) Launch(l *Launch, bill Bill) error {
 	if l.Stop.Raised() {
 		return interrupt.Err
 	}
+	launching.RLock()
+	defer launching.RUnlock()
 	if !events.Watched() {
 		return p.executable.Run(l)
 	}

@@ -1,0 +1,49 @@
+// Package devices chooses where tensors are computed.
+//
+// Names may be written in any letter case. CPU runs generated C and needs gcc
+// or clang. GO needs nothing installed, and is slower. The default is
+// KILN_DEVICE, or else the first of them that works.
+package devices
+
+import (
+	"github.com/kiln-nb/kiln/devices/internal/cpu"
+	"github.com/kiln-nb/kiln/internal/device"
+)
+
+func init() {
+	device.Register("CPU", cpu.Open)
+}
+
+// Available returns the upper-case names of the devices that work on this
+// machine, apart from those listed in KILN_EXCLUDE_DEVICES.
+func Available() []string {
+	var names []string
+	for _, s := range device.Report() {
+		if s.Err == nil {
+			names = append(names, s.Name)
+		}
+	}
+	return names
+}
+
+// Default returns the name of the device that new tensors are made on.
+// It panics if KILN_DEVICE names one that does not work.
+func Default() string {
+	d, err := device.Default()
+	if err != nil {
+		panic(err)
+	}
+	return d.Name
+}
+
+// Use makes the named device the default. Existing tensors stay where they are.
+func Use(name string) error {
+	d, err := device.Find(name)
+	if err == nil {
+		device.Use(d)
+	}
+	return err
+}
+
+// Sync waits for work that has been launched, by any goroutine.
+func Sync() { device.Sync() }

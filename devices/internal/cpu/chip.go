@@ -1,0 +1,32 @@
+package cpu
+
+import (
+	"runtime"
+
+	"golang.org/x/sys/cpu"
+
+	"github.com/kiln-nb/kiln/internal/cprint"
+)
+
+// A Chip is an instruction set and the compiler flags that turn it on. These name a level rather than
+// -march=native, so that they say all that cached code depends on, even in a cache shared between machines.
+type Chip struct {
+	cprint.ISA
+	flags []string
+}
+
+// Chips returns what this processor can run, the widest first.
+func Chips() []Chip {
+	var chips []Chip
+	x86 := &cpu.X86
+	if x86.HasAVX512F && x86.HasAVX512CD && x86.HasAVX512BW && x86.HasAVX512DQ && x86.HasAVX512VL {
+		chips = append(chips, Chip{cprint.AVX512, []string{"-march=skylake-avx512", "-mprefer-vector-width=512"}})
+	}
+	if x86.HasAVX2 && x86.HasFMA && x86.HasBMI2 {
+		chips = append(chips, Chip{cprint.AVX2, []string{"-march=haswell"}})
+	}
+	if runtime.GOARCH == "arm64" {
+		chips = append(chips, Chip{ISA: cprint.NEON})
+	}
+	return append(chips, Chip{ISA: cprint.Plain})
+}

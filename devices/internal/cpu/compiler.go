@@ -1,0 +1,145 @@
+package cpu
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/kiln-nb/kiln/internal/cprint"
+	"github.com/kiln-nb/kiln/internal/interrupt"
+)
+
+const (
+	cure = "for the fast CPU device install gcc or clang (apt install gcc, or xcode-select --install), or name a compiler in CC"
+	// A compiler that takes longer than this is taken to have hung.
+	compileLimit = 5 * time.Minute
+	// Below this much source, a second process costs more to start than it saves.
+	unitBytes = 12 << 10
+)
+
+// The passes have already vectorised, shared and hoisted, so -O2 would add compile time and little else.
+// Nothing here loosens the meaning of a float.
+var commonFlags = []string{
+	"-O1", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math",
+	"-fno-stack-protector", "-fno-asynchronous-unwind-tables", "-w", "-pipe", "-shared", "-fPIC",
+}
+
+type compiler struct {
+	command []string // with its flags
+	cache   *cache
+}
+
+func findCompiler(chipFlags []string) (*compiler, error) {
+	if err := prepareLoader(); err != nil {
+		return nil, err
+	}
+	candidates := [][]string{{"cc"}, {"gcc"}, {"clang"}}
+	missing := errors.New("no C compiler was found; " + cure)
+	if chosen := strings.Fields(os.Getenv("CC")); len(chosen) > 0 {
+		candidates, missing = [][]string{chosen}, fmt.Errorf("CC names %q, which was not found; %s", chosen[0], cure)
+	}
+	for _, command := range candidates {
+		path, err := exec.LookPath(command[0])
+		if err != nil {
+			continue
+		}
+		info, err := os.Stat(path)
+		if err != nil {
+			continue
+		}
+		command = slices.Concat([]string{path}, command[1:], commonFlags, chipFlags)
+		if runtime.GOOS != "darwin" {
+			command = append(command, "-nostdlib") // linking the C library would double the time
+		}
+		identity := fmt.Sprintln(command, info.Size(), info.ModTime().Unix(), runtime.GOOS, runtime.GOARCH)
+		return &compiler{command: command, cache: openCache(identity)}, nil
+	}
+	return nil, missing
+}
+
+// load returns the address of each function, and compiles those that are not in the cache.
+func (c *compiler) load(functions []cprint.Function, stop interrupt.Watch) ([]uintptr, error) {
+	addresses := make([]uintptr, len(functions))
+	var missing []int
+	bytes := 0
+	for i, f := range functions {
+		if addresses[i] = c.cache.find(f); addresses[i] == 0 {
+			missing = append(missing, i)
+			bytes += len(cprint.Unit(f))
+		}
+	}
+	units := min(len(missing), runtime.GOMAXPROCS(0), 1+bytes/unitBytes)
+	var group errgroup.Group
+	for unit := range units {
+		group.Go(func() error {
+			var share []cprint.Function
+			for n := unit; n < len(missing); n += units {
+				share = append(share, functions[missing[n]])
+			}
+			lib, err := c.build(share, stop)
+			for n := unit; n < len(missing) && err == nil; n += units {
+				addresses[missing[n]], err = lib.symbol(functions[missing[n]].Symbol)
+			}
+			return err
+		})
+	}
+	return addresses, group.Wait()
+}
+
+func (c *compiler) build(functions []cprint.Function, stop interrupt.Watch) (library, error) {
+	// The cache's folder is tried first, because /tmp may forbid running code.
+	lib, err := c.buildIn(c.cache.folder, functions, stop)
+	if err != nil && !errors.Is(err, interrupt.Err) && !errors.Is(err, context.DeadlineExceeded) {
+		return c.buildIn(os.TempDir(), functions, stop)
+	}
+	return lib, err
+}
+
+func (c *compiler) buildIn(parent string, functions []cprint.Function, stop interrupt.Watch) (library, error) {
+	folder, err := os.MkdirTemp(parent, "kiln-build-")
+	if err != nil {
+		return 0, fmt.Errorf("there is nowhere to compile: %w", err)
+	}
+	defer os.RemoveAll(folder) //nolint:errcheck // a leftover folder harms nothing
+	path := filepath.Join(folder, "kernels.so")
+	if err := c.run(cprint.Unit(functions...), path, stop); err != nil {
+		return 0, err
+	}
+	lib, err := openLibrary(path)
+	if err == nil {
+		c.cache.store(functions, path)
+	}
+	return lib, err
+}
+
+func (c *compiler) run(source, output string, stop interrupt.Watch) error {
+	ctx, cancel := context.WithTimeout(context.Background(), compileLimit)
+	defer cancel()
+	go func() {
+		for ctx.Err() == nil && !stop.Raised() {
+			time.Sleep(20 * time.Millisecond)
+		}
+		cancel()
+	}()
+	cmd := exec.CommandContext(ctx, c.command[0], slices.Concat(c.command[1:], []string{"-x", "c", "-", "-o", output})...)
+	cmd.Stdin, cmd.WaitDelay = strings.NewReader(source), 100*time.Millisecond
+	said, err := cmd.CombinedOutput()
+	switch {
+	case err == nil:
+		return nil
+	case stop.Raised():
+		return interrupt.Err
+	case ctx.Err() != nil:
+		return fmt.Errorf("the C compiler %s did not finish in %v: %w", c.command[0], compileLimit, ctx.Err())
+	}
+	return fmt.Errorf("the C compiler %s failed (%w): %.2000s", c.command[0], err, strings.TrimSpace(string(said)))
+}

@@ -1,0 +1,17 @@
+//go:build !linux && !darwin
+
+package cpu
+
+import "errors"
+
+var errNoLoader = errors.New("Kiln loads compiled C only on Linux and macOS; on Windows, run it under WSL")
+
+type library uintptr
+
+func prepareLoader() error { return errNoLoader }
+
+func openLibrary(string) (library, error) { return 0, errNoLoader }
+
+func (library) symbol(string) (uintptr, error) { return 0, errNoLoader }
+
+func call(uintptr, []uint64, int, int, *thread) int { panic(errNoLoader) }

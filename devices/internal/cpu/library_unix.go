@@ -1,0 +1,36 @@
+//go:build linux || darwin
+
+package cpu
+
+import (
+	"fmt"
+	"unsafe"
+
+	"github.com/ebitengine/purego"
+)
+
+// A library is a loaded shared object. It is never unloaded, since plans keep its addresses.
+type library uintptr
+
+// prepareLoader makes the C maths library visible to kernels, which are linked against nothing.
+func prepareLoader() error {
+	_, _ = purego.Dlopen("libm.so.6", purego.RTLD_NOW|purego.RTLD_GLOBAL) // elsewhere it is part of the C library
+	return nil
+}
+
+func openLibrary(path string) (library, error) {
+	handle, err := purego.Dlopen(path, purego.RTLD_NOW|purego.RTLD_LOCAL)
+	if err != nil {
+		return 0, fmt.Errorf("cannot load compiled kernels: %w", err)
+	}
+	return library(handle), nil
+}
+
+func (l library) symbol(name string) (uintptr, error) { return purego.Dlsym(uintptr(l), name) }
+
+// call runs a function with the signature that cprint.Function gives.
+func call(address uintptr, args []uint64, lo, hi int, t *thread) int {
+	fault, _, _ := purego.SyscallN(address, uintptr(unsafe.Pointer(unsafe.SliceData(args))), uintptr(lo), uintptr(hi),
+		uintptr(unsafe.Pointer(unsafe.SliceData(t.scratch))), uintptr(unsafe.Pointer(&t.detail)))
+	return int(int32(fault))
+}

@@ -1,0 +1,156 @@
+package cprint
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/kiln-nb/kiln/internal/ir"
+)
+
+var operators = map[ir.Op]string{
+	ir.Add: "+", ir.Sub: "-", ir.Mul: "*", ir.Div: "/", ir.Rem: "%", ir.And: "&", ir.Or: "|", ir.Xor: "^",
+	ir.Shl: "<<", ir.Shr: ">>", ir.Eq: "==", ir.Ne: "!=", ir.Lt: "<", ir.Le: "<=",
+}
+
+// expression returns the C for a pure instruction whose operands are spelled a.
+func (p *printer) expression(v *ir.Value, a []string) string {
+	t := v.Type
+	if v.Op.IsComparison() {
+		return p.compare(v.Op, v.Args[0].Type, a[0], a[1])
+	}
+	if operator, ok := operators[v.Op]; ok {
+		return a[0] + " " + operator + " " + a[1]
+	}
+	switch v.Op {
+	case ir.Neg:
+		return "-" + a[0]
+	case ir.Not:
+		if t == ir.Scalar(ir.Bool) {
+			return "!" + a[0]
+		}
+		return "~" + a[0]
+	case ir.Select:
+		return p.choose(t, a[0], a[1], a[2])
+	case ir.Convert:
+		return p.convert(a[0], v.Args[0].Type, t)
+	case ir.Bitcast:
+		return p.bitcast(a[0], v.Args[0].Type, t)
+	case ir.MulAdd:
+		if _, fused := p.isa.floats[ir.FMA]; !fused || !t.IsFloat() {
+			return a[0] + " * " + a[1] + " + " + a[2]
+		}
+		return p.function(ir.FMA, t, a)
+	case ir.Splat, ir.Ramp, ir.Half, ir.Extract, ir.Any:
+		return p.acrossLanes(v, a)
+	}
+	return p.function(v.Op, t, a)
+}
+
+func (p *printer) compare(op ir.Op, t ir.Type, x, y string) string {
+	text := x + " " + operators[op] + " " + y
+	if !t.IsVector() {
+		return text
+	}
+	native := t.With(t.Signed())
+	return p.convert("("+p.typeName(native)+")("+text+")", native, t.With(ir.Bool))
+}
+
+func (p *printer) choose(t ir.Type, cond, x, y string) string {
+	if !t.IsVector() {
+		return cond + " ? " + x + " : " + y
+	}
+	mask, bits := t.With(ir.Bool), t.With(t.Signed())
+	return p.helper("select", t, "T", p.typeName(mask)+" on, T a, T b", []string{cond, x, y}, func() string {
+		return fmt.Sprintf("%[1]s m = %[2]s; return (T)((m & (%[1]s)a) | (~m & (%[1]s)b));", p.typeName(bits), p.convert("on", mask, bits))
+	})
+}
+
+// function returns a call of an operation that C has no operator for.
+func (p *printer) function(op ir.Op, t ir.Type, a []string) string {
+	names := []string{"a", "b", "c"}[:len(a)]
+	extreme := op == ir.Min || op == ir.Max
+	if !t.IsVector() && t.IsFloat() && !extreme {
+		name := map[ir.Op]string{ir.Abs: "fabs", ir.Round: "rint"}[op]
+		if name == "" {
+			name = op.String()
+		}
+		return "__builtin_" + name + floatSuffix(t.Kind) + "(" + strings.Join(a, ", ") + ")"
+	}
+	return p.helper(op.String(), t, "T", "T "+strings.Join(names, ", T "), a, func() string {
+		if statements, ok := p.isa.assembly(op, t); ok {
+			return "T r; " + statements + " return r;"
+		}
+		switch {
+		case extreme:
+			takeA := p.compare(ir.Lt, t, "a", "b")
+			if op == ir.Max {
+				takeA = p.compare(ir.Lt, t, "b", "a")
+			}
+			if t.IsFloat() {
+				takeA = "(" + takeA + ") | (" + p.compare(ir.Ne, t, "a", "a") + ")"
+			}
+			return "return " + p.choose(t, takeA, "a", "b") + ";"
+		case op == ir.Abs && t.IsFloat():
+			bits := t.With(t.Signed())
+			return fmt.Sprintf("return (T)((%s)a & %s);", p.typeName(bits), literal(bits.Kind, bits.Highest()))
+		case op == ir.Abs:
+			return "return " + p.choose(t, p.compare(ir.Lt, t, "a", "0"), "-a", "a") + ";"
+		}
+		lane := make([]string, len(a))
+		for i, name := range names {
+			lane[i] = name + "[i]"
+		}
+		return fmt.Sprintf("T r = a; %s r[i] = %s; return r;", eachLane(t), p.function(op, ir.Scalar(t.Kind), lane))
+	})
+}
+
+func eachLane(t ir.Type) string { return fmt.Sprintf("for (int i = 0; i < %d; i++)", t.Lanes) }
+
+// listLanes joins format with # replaced by each lane's number.
+func listLanes(t ir.Type, format, separator string) string {
+	items := make([]string, t.Lanes)
+	for i := range items {
+		items[i] = strings.ReplaceAll(format, "#", strconv.Itoa(i))
+	}
+	return strings.Join(items, separator)
+}
+
+func (p *printer) acrossLanes(v *ir.Value, a []string) string {
+	t := v.Type
+	text := func(body string) func() string { return func() string { return body } }
+	switch v.Op {
+	case ir.Splat:
+		if t.Kind == ir.Bool {
+			a[0] = "-" + a[0]
+		}
+		// Subtracting zero, unlike adding it, keeps -0.
+		return p.helper("splat", t, "T", "E x", a, text("return x - (T){0};"))
+	case ir.Ramp:
+		return "{" + listLanes(t, "#", ", ") + "}"
+	case ir.Half:
+		return fmt.Sprintf("(union { %s all; %s half[2]; }){%s}.half[%d]", p.typeName(v.Args[0].Type), p.typeName(t), a[0], v.Imm)
+	case ir.Extract:
+		// Indexing a copy lets the vector itself stay in a register.
+		return p.helper("lane", v.Args[0].Type, "E", "T v, i64 i", a, text("return v[i];"))
+	}
+	return p.maskBits(v.Args[0].Type, a[0]) + " != 0"
+}
+
+func (p *printer) withLane(t ir.Type, a []string) string {
+	if t.Kind == ir.Bool {
+		a[2] = "-" + a[2]
+	}
+	return p.helper("with_lane", t, "T", "T v, i64 i, E x", a, func() string { return "v[i] = x; return v;" })
+}
+
+// maskBits returns a word with a bit for each lane of a mask.
+func (p *printer) maskBits(t ir.Type, mask string) string {
+	t = p.held(t)
+	return p.helper("bits", t, "u16", "T m", []string{mask}, func() string {
+		if instruction, ok := p.isa.maskBits[t.Size()]; ok && p.isa.fills(t.Size()*t.Lanes) {
+			return "u16 r; __asm__(" + instruction + "); return r;"
+		}
+		return "return " + listLanes(t, "(m[#] & 1 << #)", " | ") + ";"
+	})
+}
