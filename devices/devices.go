@@ -7,11 +7,13 @@ package devices
 
 import (
 	"github.com/kiln-nb/kiln/devices/internal/cpu"
+	"github.com/kiln-nb/kiln/devices/internal/goeval"
 	"github.com/kiln-nb/kiln/internal/device"
 )
 
 func init() {
 	device.Register("CPU", cpu.Open)
+	device.Register("GO", goeval.Open)
 }
 
 // Available returns the upper-case names of the devices that work on this
