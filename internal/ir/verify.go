@@ -21,6 +21,11 @@ func verifyBlock(k *Kernel, blk *Block, inScope map[*Value]bool) error {
 		case !wellTyped(k, v):
 			return fmt.Errorf("%s: ill typed for operands %v", v.describe(), operandTypes(v))
 		}
+		if v.Op == Lanes {
+			if use := dependentUse(v, inScope); use != nil {
+				return fmt.Errorf("%s: a Lanes loop may either read an outer variable or Accumulate into it by one operation", use.describe())
+			}
+		}
 		inScope[v] = true
 		for _, inner := range []*Block{v.Body, v.Else} {
 			if err := verifyBlock(k, inner, inScope); err != nil {
@@ -33,6 +38,21 @@ func verifyBlock(k *Kernel, blk *Block, inScope map[*Value]bool) error {
 		delete(inScope, v)
 	}
 	return nil
+}
+
+// dependentUse returns a use of an outer variable that would make the order of the loop's turns matter, if there is one.
+func dependentUse(loop *Value, outer map[*Value]bool) (found *Value) {
+	last := map[*Value]*Value{}
+	loop.Body.Walk(func(v *Value) {
+		if v.Op < Get || v.Op > Accumulate || len(v.Args) == 0 || !outer[v.Args[0]] {
+			return
+		}
+		if before := last[v.Args[0]]; v.Op == Set || v.Op == SetLane || before != nil && (before.Op != v.Op || before.Imm != v.Imm) {
+			found = v
+		}
+		last[v.Args[0]] = v
+	})
+	return found
 }
 
 func operandTypes(v *Value) []Type {
@@ -53,6 +73,9 @@ func wellTyped(k *Kernel, v *Value) bool {
 			return false
 		}
 	}
+	if t.Lanes&(t.Lanes-1) != 0 {
+		return false
+	}
 	if v.Op.IsArithmetic() {
 		return accepts(v.Op, t.Kind) && !slices.ContainsFunc(in, func(a Type) bool { return a != t })
 	}
@@ -60,7 +83,7 @@ func wellTyped(k *Kernel, v *Value) bool {
 	case Const:
 		return !t.IsVector() && t.Wrap(v.Imm) == v.Imm
 	case Param:
-		return int(v.Imm) < len(k.Params) && t == Scalar(k.Params[v.Imm].Stored()) || t == Scalar(k.Params[v.Imm])
+		return v.Imm < uint64(len(k.Params)) && (t == Scalar(k.Params[v.Imm].Stored()) || t == Scalar(k.Params[v.Imm]))
 	case Task:
 		return t == index
 	case Eq, Ne, Lt, Le:
@@ -88,7 +111,8 @@ func wellTyped(k *Kernel, v *Value) bool {
 	case Store:
 		return v.Buffer.Space != Table && wellAddressed(k, v, in[3])
 	case Atomic:
-		return are(index, t) && t == Scalar(v.Buffer.Elem) && accepts(Op(v.Imm), t.Kind)
+		return are(index, t) && t == Scalar(v.Buffer.Elem) && slices.Contains(k.Buffers, v.Buffer) &&
+			v.Buffer.Space != Table && combines(Op(v.Imm), t.Kind)
 	case Var, Get:
 		return are(t)
 	case Set:
@@ -96,7 +120,7 @@ func wellTyped(k *Kernel, v *Value) bool {
 	case SetLane:
 		return in[0].IsVector() && in[1] == index && in[2] == Scalar(in[0].Kind)
 	case Accumulate:
-		return in[0] == in[1] && accepts(Op(v.Imm), in[0].Kind) && in[0].Stored() == in[0].Kind
+		return in[0] == in[1] && Op(v.Imm) != Sub && combines(Op(v.Imm), in[0].Kind)
 	case For, Lanes:
 		return are(index, index) && v.Imm > 0
 	case If:
@@ -105,6 +129,11 @@ func wellTyped(k *Kernel, v *Value) bool {
 		return are(flag, Scalar(Int64))
 	}
 	return false
+}
+
+// combines reports whether updates by op may be made in any order, to a kind that devices compute in.
+func combines(op Op, k Kind) bool {
+	return slices.Contains([]Op{Add, Sub, Mul, Min, Max, And, Or, Xor}, op) && accepts(op, k) && k.Stored() == k
 }
 
 func accepts(op Op, k Kind) bool {
