@@ -1,0 +1,212 @@
+package devices_test
+
+import (
+	"encoding/binary"
+	"math"
+	"testing"
+
+	_ "github.com/kiln-nb/kiln/devices"
+	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/interrupt"
+	"github.com/kiln-nb/kiln/internal/ir"
+	"github.com/kiln-nb/kiln/internal/origin"
+	"github.com/kiln-nb/kiln/internal/passes"
+)
+
+// The suite runs the same kernels on every device that works here.
+
+// A subject is a device, and a way to prepare kernels for it.
+type subject struct {
+	*device.Device
+	name   string
+	target *passes.Target // if set, kernels go through the passes for this first, which settles their lanes
+}
+
+func find(t testing.TB, name string) *device.Device {
+	t.Helper()
+	d, err := device.Find(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return d
+}
+
+func available(t testing.TB) (all []subject) {
+	for _, status := range device.Report() {
+		if status.Err != nil {
+			t.Logf("%s is left out: %v", status.Name, status.Err)
+			continue
+		}
+		all = append(all, subject{Device: find(t, status.Name), name: status.Name})
+	}
+	if len(all) == 0 {
+		t.Fatal("no device works")
+	}
+	return all
+}
+
+func scalar(d *device.Device) subject { return subject{d, d.Name + " scalar", &passes.Target{}} }
+
+func onEveryDevice(t *testing.T, test func(*testing.T, subject)) { onEach(t, available(t), test) }
+
+// inEveryForm adds each device's scalar form, and short vectors on the reference.
+func inEveryForm(t *testing.T, test func(*testing.T, subject)) {
+	all := []subject{{find(t, "GO"), "GO short", &passes.Target{VectorBytes: 16}}}
+	for _, s := range available(t) {
+		all = append(all, s, scalar(s.Device))
+	}
+	onEach(t, all, test)
+}
+
+func onEach(t *testing.T, subjects []subject, test func(*testing.T, subject)) {
+	for _, s := range subjects {
+		t.Run(s.name, func(t *testing.T) { test(t, s) })
+	}
+}
+
+// A job is a launch, with its buffers as words.
+type job struct {
+	kernel  *ir.Kernel
+	data    [][]uint64 // by argument
+	scalars []uint64
+	tasks   int // 1 if left out
+}
+
+// An outcome is what a job's buffers hold afterwards, and its error.
+type outcome struct {
+	data [][]uint64
+	err  error
+}
+
+// compile builds the jobs' kernels together, which is many times quicker than one by one.
+func (s subject) compile(t testing.TB, jobs ...job) []*device.Program {
+	t.Helper()
+	programs := make([]*device.Program, len(jobs))
+	known := map[*ir.Kernel]*device.Program{}
+	for i, j := range jobs {
+		if programs[i] = known[j.kernel]; programs[i] != nil {
+			continue
+		}
+		k, err := j.kernel, error(nil)
+		if s.target != nil {
+			k, err = passes.Run(k, *s.target)
+			must(t, err)
+		}
+		programs[i], err = s.Program(k)
+		must(t, err)
+		known[j.kernel] = programs[i]
+	}
+	must(t, s.Compile(programs, make([]origin.Pos, len(programs)), interrupt.Begin()))
+	return programs
+}
+
+func (j job) kinds() (kinds []ir.Kind) {
+	for _, buf := range j.kernel.Buffers {
+		if buf.Space == ir.Argument {
+			kinds = append(kinds, buf.Elem)
+		}
+	}
+	return kinds
+}
+
+// upload returns a launch that claims enough work to be shared among threads.
+func (s subject) upload(t testing.TB, j job) *device.Launch {
+	t.Helper()
+	l := &device.Launch{Tasks: max(1, j.tasks), Scalars: j.scalars, Work: 1 << 24, Stop: interrupt.Begin()}
+	for i, k := range j.kinds() {
+		var raw []byte
+		for _, word := range j.data[i] {
+			raw = binary.LittleEndian.AppendUint64(raw, word)[:len(raw)+k.Size()]
+		}
+		block, err := s.Alloc(len(raw))
+		must(t, err)
+		t.Cleanup(block.Release)
+		must(t, block.Write(raw, 0))
+		l.Buffers = append(l.Buffers, block.Buffer)
+	}
+	return l
+}
+
+func (s subject) run(t *testing.T, jobs ...job) []outcome {
+	t.Helper()
+	outcomes := make([]outcome, len(jobs))
+	for n, p := range s.compile(t, jobs...) {
+		j, l := jobs[n], s.upload(t, jobs[n])
+		outcomes[n].err = p.Launch(l, device.Bill{})
+		for i, k := range j.kinds() {
+			words := make([]uint64, len(j.data[i]))
+			raw := make([]byte, len(words)*k.Size()+8)
+			must(t, l.Buffers[i].Read(raw[:len(raw)-8], 0))
+			for at := range words {
+				words[at] = k.Wrap(binary.LittleEndian.Uint64(raw[at*k.Size():]))
+			}
+			outcomes[n].data = append(outcomes[n].data, words)
+		}
+	}
+	return outcomes
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// elementwise returns a job whose buffers are the inputs, all of kind k, and then one for each result of f.
+func elementwise(name string, k ir.Kind, inputs [][]uint64, f func(b *ir.Builder, x []*ir.Value) []*ir.Value) job {
+	b, n := ir.NewBuilder(name), len(inputs[0])
+	j := job{kernel: b.Kernel(), data: append([][]uint64{}, inputs...), scalars: []uint64{uint64(n)}}
+	b.Lanes(b.Index(0), b.Param(ir.Index), func(i *ir.Value) {
+		var x []*ir.Value
+		for range inputs {
+			x = append(x, b.Load(b.Argument(k), i))
+		}
+		for _, result := range f(b, x) {
+			b.Store(b.Argument(result.Type.Kind), i, result)
+			j.data = append(j.data, make([]uint64, n))
+		}
+	})
+	return j
+}
+
+// tuples returns n columns that hold every n-tuple of the words.
+func tuples(words []uint64, n int) [][]uint64 {
+	columns := make([][]uint64, n)
+	for row := range int(math.Pow(float64(len(words)), float64(n))) {
+		for c := range columns {
+			columns[c] = append(columns[c], words[row%len(words)])
+			row /= len(words)
+		}
+	}
+	return columns
+}
+
+func sequence(n int, word func(i int) uint64) []uint64 {
+	words := make([]uint64, n)
+	for i := range words {
+		words[i] = word(i)
+	}
+	return words
+}
+
+// same compares bits, but takes all NaNs for one.
+func same(k ir.Kind, x, y uint64) bool {
+	return x == y || k.IsFloat() && math.IsNaN(k.ToFloat(x)) && math.IsNaN(k.ToFloat(y))
+}
+
+// expect reports the first word that differs, with the inputs in its row.
+func expect(t *testing.T, what string, k ir.Kind, got, want []uint64, inputs ...[]uint64) {
+	t.Helper()
+	for i := range want {
+		if !same(k, got[i], want[i]) {
+			var row []uint64
+			for _, column := range inputs {
+				row = append(row, column[i])
+			}
+			t.Errorf("%s, element %d, of %#x: got %#x (%v), want %#x (%v)",
+				what, i, row, got[i], k.ToFloat(got[i]), want[i], k.ToFloat(want[i]))
+			return
+		}
+	}
+}
