@@ -1,0 +1,105 @@
+package flat
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"sync"
+	"unsafe"
+
+	"github.com/goplus/reflectx"
+	"github.com/traefik/yaegi/interp"
+
+	"github.com/kiln-nb/kiln/interp/internal/rt"
+)
+
+const symbolsPath = "kiln"
+
+// A Program is one printed function, with the symbols that it uses.
+type Program struct {
+	Source string
+
+	constants map[string]reflect.Value
+	visible   []reflect.StructField // the frame's registers that the source names
+	locals    int
+	ops       []rt.Steps
+
+	once sync.Once
+	run  func(*rt.Frame)
+	err  error
+}
+
+// Run runs the function in a frame. The first call has yaegi compile it, in an
+// interpreter of its own: nothing accumulates, and it is freed with the function.
+func (p *Program) Run(fr *rt.Frame) {
+	p.once.Do(func() { p.err = p.compile() })
+	if p.err != nil {
+		panic(fmt.Errorf("internal error in Kiln: yaegi refused %s: %w", cmp.Or(fr.Body.Name, "the cell"), p.err))
+	}
+	p.run(fr)
+}
+
+func (p *Program) compile() error {
+	symbols := maps.Clone(p.constants)
+	symbols["Frame"] = typeSymbol(reflect.PointerTo(p.view()))
+	steps := map[reflect.Type]rt.Steps{}
+	for i, t := range opTypes(len(p.ops)) {
+		symbols[opName(i)], steps[t] = typeSymbol(t), p.ops[i]
+	}
+	// Op3(r) is a conversion. yaegi's hook for those is its one way into compiled code without reflect.Call.
+	convert := func(_, to reflect.Type) func(src, dst reflect.Value) {
+		op := steps[to]
+		return func(src, _ reflect.Value) { op.Run((*rt.Frame)(src.UnsafePointer())) }
+	}
+	yaegi := interp.New(interp.Options{Stderr: io.Discard})
+	if err := yaegi.Use(interp.Exports{
+		symbolsPath + "/" + symbolsPath:  symbols,
+		"github.com/traefik/yaegi/yaegi": {"convert": reflect.ValueOf(convert)},
+	}); err != nil {
+		return err
+	}
+	if _, err := yaegi.Eval(p.Source); err != nil {
+		return err
+	}
+	f := yaegi.Symbols("main")["main"]["F"]
+	reflect.NewAt(f.Type(), unsafe.Pointer(&p.run)).Elem().Set(f) // it takes another pointer type
+	return nil
+}
+
+func typeSymbol(t reflect.Type) reflect.Value { return reflect.Zero(reflect.PointerTo(t)) }
+
+// view returns the frame as yaegi sees it: basic registers, with padding between them.
+func (p *Program) view() reflect.Type {
+	slices.SortFunc(p.visible, func(a, b reflect.StructField) int { return cmp.Compare(a.Offset, b.Offset) })
+	fields := []reflect.StructField{{Name: "Failed", Type: reflect.TypeFor[bool](), Offset: unsafe.Offsetof(rt.Frame{}.Failed)}}
+	for _, field := range p.visible {
+		last := fields[len(fields)-1]
+		if gap := field.Offset - last.Offset - last.Type.Size(); gap > 0 {
+			fields = append(fields, reflect.StructField{Name: "Before" + field.Name, Type: reflect.ArrayOf(int(gap), reflect.TypeFor[byte]())})
+		}
+		fields = append(fields, field)
+	}
+	return reflect.StructOf(fields)
+}
+
+func opName(i int) string { return "Op" + strconv.Itoa(i) }
+
+// sharedOps serves all programs, because a reflect type is never freed.
+var sharedOps struct {
+	sync.Mutex
+	types []reflect.Type
+}
+
+// opTypes returns n distinct types to which a frame can be converted.
+func opTypes(n int) []reflect.Type {
+	sharedOps.Lock()
+	defer sharedOps.Unlock()
+	for i := len(sharedOps.types); i < n; i++ {
+		sharedOps.types = append(sharedOps.types, reflectx.NamedTypeOf(symbolsPath, opName(i), reflect.TypeFor[unsafe.Pointer]()))
+	}
+	return sharedOps.types[:n]
+}

@@ -1,0 +1,6 @@
+package errors
+
+func AsType[E error](err error) (found E, ok bool) {
+	ok = As(err, &found)
+	return found, ok
+}

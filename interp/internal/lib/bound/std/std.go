@@ -1,0 +1,4 @@
+// Package std describes the standard library to cells.
+package std
+
+//go:generate go run ../../gen std

@@ -1,0 +1,131 @@
+package main
+
+import (
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+
+	"github.com/kiln-nb/kiln/interp/internal/lib/bound"
+)
+
+// public lists the packages of Kiln that cells may import. Those that do not exist are skipped.
+var public = []string{"devices", "tensor", "tensor/dist", "tensor/field", "tensor/nn", "tensor/optim", "viz"}
+
+// leftOut matches standard packages that are private, absent on some platform,
+// or that change the whole process merely by being linked.
+var leftOut = regexp.MustCompile(`(^|/)(internal|vendor)(/|$)|^(expvar|log/syslog|net/http/pprof|plugin|runtime/(cgo|race|coverage)|testing/quick|time/tzdata|unsafe)$`)
+
+// varying matches constants whose value depends on the platform.
+var varying = regexp.MustCompile(`^(syscall\..*|os\.(O_.*|Path(List)?Separator|DevNull)|path/filepath\.(List)?Separator|runtime\.GO(OS|ARCH)|math\.(MaxInt|MinInt|MaxUint)|math/bits\.UintSize|strconv\.IntSize)$`)
+
+// portableSyscall matches the part of package syscall that every platform has.
+var portableSyscall = regexp.MustCompile(`^(Errno|Signal|WaitStatus|SysProcAttr|RawConn|Getpid|SIG(HUP|INT|QUIT|ABRT|KILL|SEGV|PIPE|ALRM|TERM)|E(NOENT|EXIST|INTR|PIPE|ACCES|AGAIN|INVAL|PERM|NOTDIR|ISDIR|CONNREFUSED|CONNRESET))$`)
+
+func load(patterns ...string) ([]*types.Package, error) {
+	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes}, patterns...)
+	if err != nil {
+		return nil, err
+	}
+	var all []*types.Package
+	for _, p := range loaded {
+		if len(p.Errors) > 0 {
+			return nil, p.Errors[0]
+		}
+		all = append(all, p.Types)
+	}
+	return all, nil
+}
+
+func isStd(path string) bool {
+	first, _, _ := strings.Cut(path, "/")
+	return !strings.Contains(first, ".")
+}
+
+func generateStd() (map[string][]byte, error) {
+	all, err := load("std")
+	if err != nil {
+		return nil, err
+	}
+	s := newSurface(isStd)
+	for _, p := range all {
+		if !leftOut.MatchString(p.Path()) {
+			s.addPackage(p, false)
+		}
+	}
+	text, err := goFile("std", "// Packages lists the standard library.\nvar Packages = []bound.Package{\n%s}\n", s.sorted())
+	return map[string][]byte{"packages" + generatedSuffix: text}, err
+}
+
+// generateKiln describes Kiln's public packages, and the private ones that their
+// shells import. libDir is the folder that holds the shells' folder.
+func generateKiln(libDir string) (map[string][]byte, error) {
+	var paths, helpers []string
+	shells := map[string]*ast.File{}
+	for _, dir := range public {
+		if sources, _ := filepath.Glob(filepath.Join(libDir, "../../..", dir, "*.go")); len(sources) == 0 {
+			continue
+		}
+		path := bound.Module + "/" + dir
+		paths = append(paths, path)
+		shell, err := parser.ParseFile(token.NewFileSet(), filepath.Join(libDir, bound.ShellFile(path)), nil, 0)
+		if os.IsNotExist(err) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		shells[path] = shell
+		for _, spec := range shell.Imports {
+			if imported := strings.Trim(spec.Path.Value, `"`); !isStd(imported) {
+				helpers = append(helpers, imported)
+			}
+		}
+	}
+	all, err := load(slices.Concat(paths, helpers, []string{bound.Module + "/interp/internal/lib/core"})...)
+	if err != nil {
+		return nil, err
+	}
+	s := newSurface(func(path string) bool { return !isStd(path) })
+	for _, p := range all {
+		isPublic := slices.Contains(paths, p.Path())
+		s.addPackage(p, !isPublic)
+		for _, name := range p.Scope().Names() {
+			if isPublic && token.IsExported(name) && needsShell(p.Scope().Lookup(name)) && !declares(shells[p.Path()], name) {
+				return nil, fmt.Errorf("%s.%s is generic, so cells need its source in interp/internal/lib/%s", p.Name(), name, bound.ShellFile(p.Path()))
+			}
+		}
+	}
+	files := map[string][]byte{}
+	for _, p := range s.sorted() {
+		text, err := goFile("kiln", "func init() {\nPackages = append(Packages, []bound.Package{\n%s}...)\n}\n", []*surfacePackage{p})
+		if err != nil {
+			return nil, err
+		}
+		files[bound.FileStem(p.Path())+generatedSuffix] = text
+	}
+	return files, nil
+}
+
+func declares(file *ast.File, name string) (found bool) {
+	if file == nil {
+		return false
+	}
+	ast.Inspect(file, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.FuncDecl:
+			found = found || n.Recv == nil && n.Name.Name == name
+		case *ast.TypeSpec:
+			found = found || n.Name.Name == name
+		}
+		return !found
+	})
+	return found
+}

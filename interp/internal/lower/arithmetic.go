@@ -1,0 +1,95 @@
+package lower
+
+import (
+	"go/token"
+	"go/types"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/kiln-nb/kiln/interp/internal/flat"
+	"github.com/kiln-nb/kiln/interp/internal/rt"
+)
+
+// variable returns r, or a copy if r is a constant. yaegi folds constants, and
+// would refuse an overflow or a division by zero that Go leaves until run time.
+func (f *function) variable(r flat.Reg) flat.Reg {
+	if r.Constant().IsValid() {
+		return f.temporary(r)
+	}
+	return r
+}
+
+func (f *function) unary(v *ssa.UnOp) {
+	switch v.Op {
+	case token.MUL:
+		f.step(rt.Load(f.operand(v), f.operand(v.X)))
+	case token.ARROW:
+		results := f.results(v)
+		f.step(rt.Select(rt.Operand{}, results[1], []rt.Case{{Chan: f.operand(v.X), Value: results[0]}}, true))
+	default:
+		f.Emit("%s = "+v.Op.String()+"%s", f.reg(v), f.variable(f.reg(v.X)))
+	}
+}
+
+func (f *function) binary(v *ssa.BinOp) {
+	switch {
+	case !f.reg(v.X).Basic():
+		f.step(rt.Equal(f.operand(v), f.operand(v.X), f.operand(v.Y), v.Op == token.EQL))
+	case !f.inCondition(v):
+		text, x, y := f.expression(v)
+		f.Emit("%s = "+text, f.reg(v), x, y)
+	}
+}
+
+// inCondition reports whether v is printed as part of the branch that is its only use.
+func (f *function) inCondition(v *ssa.BinOp) bool {
+	uses := *v.Referrers()
+	if len(uses) != 1 || uses[0].Block() != v.Block() || !f.reg(v.X).Basic() {
+		return false
+	}
+	_, branches := uses[0].(*ssa.If)
+	return branches
+}
+
+// branch opens an if statement.
+func (f *function) branch(condition ssa.Value) {
+	if v, ok := condition.(*ssa.BinOp); ok && f.inCondition(v) {
+		text, x, y := f.expression(v)
+		f.Emit("if "+text+" {", x, y)
+		return
+	}
+	f.Emit("if %s {", f.variable(f.reg(condition)))
+}
+
+// expression emits the checks that v needs, and returns its spelling.
+func (f *function) expression(v *ssa.BinOp) (text string, x, y flat.Reg) {
+	x, y = f.reg(v.X), f.reg(v.Y)
+	info, right := v.Y.Type().Underlying().(*types.Basic).Info(), y.Constant()
+	if right.IsValid() {
+		x = f.variable(x)
+	}
+	switch v.Op {
+	case token.QUO, token.REM:
+		if !right.IsValid() || right.IsZero() {
+			y = f.variable(y)
+			if info&types.IsInteger != 0 {
+				f.guard("if %s == %s {", y, v.Y.Type(), rt.DivisionByZero)
+			}
+		}
+	case token.SHL, token.SHR:
+		x = f.variable(x)
+		if info&types.IsUnsigned == 0 && (!right.IsValid() || right.Int() < 0) {
+			y = f.variable(y)
+			f.guard("if %s < %s {", y, v.Y.Type(), rt.NegativeShift)
+		}
+	}
+	return "%s " + strings.ReplaceAll(v.Op.String(), "%", "%%") + " %s", x, y
+}
+
+// guard raises a fault if r, compared with zero, passes the test.
+func (f *function) guard(test string, r flat.Reg, t types.Type, fault rt.Op) {
+	f.Emit(test, r, f.constant(nil, t))
+	f.step(fault)
+	f.Emit("return }")
+}

@@ -1,0 +1,194 @@
+package lower
+
+import (
+	"fmt"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/kiln-nb/kiln/internal/origin"
+	"github.com/kiln-nb/kiln/interp/internal/check"
+	"github.com/kiln-nb/kiln/interp/internal/flat"
+	"github.com/kiln-nb/kiln/interp/internal/rt"
+	"github.com/kiln-nb/kiln/interp/internal/source"
+)
+
+// A function is the state of lowering one function.
+type function struct {
+	*link
+	*flat.Builder
+	body  *rt.Body
+	regs  map[ssa.Value][]flat.Reg // a tuple has several
+	order map[*ssa.BasicBlock]int  // as printed
+	here  origin.Pos
+}
+
+func (k *link) newFunction(body *rt.Body) *function {
+	return &function{link: k, Builder: flat.NewBuilder(), body: body, regs: map[ssa.Value][]flat.Reg{}, order: map[*ssa.BasicBlock]int{}}
+}
+
+func (k *link) lower(fn *ssa.Function) *rt.Body {
+	if fn.Blocks == nil {
+		panic(fmt.Errorf("%v has no body that a cell can run", fn))
+	}
+	f := k.newFunction(&rt.Body{Name: nameOf(fn), Source: k.sourceOf(fn), Wrapper: isWrapper(fn)})
+	f.moveTo(fn.Pos())
+	for _, p := range fn.Params {
+		f.body.Params = append(f.body.Params, f.operand(p))
+	}
+	for _, v := range fn.FreeVars {
+		f.body.FreeVars = append(f.body.FreeVars, f.operand(v))
+	}
+	f.body.Results = f.Operands(f.newRegs(fn.Signature.Results()))
+	if fn.Recover != nil { // it only loads the results, so it has no statements
+		f.body.Defers = true
+		for _, instr := range fn.Recover.Instrs {
+			f.instruction(instr)
+		}
+		f.body.Recover = f.TakeSteps()
+	}
+	blocks := reversePostorder(fn.Blocks[0])
+	for i, b := range blocks {
+		f.order[b] = i
+	}
+	for _, b := range blocks {
+		f.block(b)
+	}
+	f.body.Frame, f.body.Run = f.FrameType(), f.Program().Run
+	return f.body
+}
+
+func (k *link) sourceOf(fn *ssa.Function) *source.Cell {
+	for fn.Parent() != nil {
+		fn = fn.Parent()
+	}
+	if fn.Object() == nil { // the initialiser of the cell's variables
+		return k.unit.Cell
+	}
+	if obj := declaration(fn); obj != nil {
+		return k.unit.SourceOf(obj)
+	}
+	return nil
+}
+
+// nameOf returns what tracebacks call fn. A cell's own statements have no name.
+func nameOf(fn *ssa.Function) string {
+	switch {
+	case fn.Parent() != nil && fn.Synthetic != "": // the body of a range over a function
+		return nameOf(fn.Parent())
+	case fn.Parent() != nil:
+		return "a function literal"
+	case fn.Object() == nil || check.Hidden(fn.Object()):
+		return ""
+	case fn.Signature.Recv() != nil:
+		receiver := types.TypeString(fn.Signature.Recv().Type(), func(*types.Package) string { return "" })
+		return strings.TrimPrefix(receiver, "*") + "." + fn.Object().Name()
+	}
+	return fn.Object().Name()
+}
+
+// reversePostorder orders blocks so that only loops jump backwards.
+func reversePostorder(entry *ssa.BasicBlock) (blocks []*ssa.BasicBlock) {
+	seen := map[*ssa.BasicBlock]bool{}
+	var visit func(*ssa.BasicBlock)
+	visit = func(b *ssa.BasicBlock) {
+		if !seen[b] {
+			seen[b] = true
+			for _, next := range b.Succs {
+				visit(next)
+			}
+			blocks = append(blocks, b)
+		}
+	}
+	visit(entry)
+	slices.Reverse(blocks)
+	return blocks
+}
+
+// moveTo sets the line marker of the steps that follow.
+func (f *function) moveTo(pos token.Pos) {
+	if f.body.Source != nil && pos.IsValid() {
+		f.here = f.body.Source.Pos(pos)
+		if f.body.Source == f.unit.Cell {
+			f.pos = f.here
+		}
+	}
+}
+
+func (f *function) step(op rt.Op) { f.Step(f.here, op) }
+
+func (f *function) block(b *ssa.BasicBlock) {
+	if len(b.Preds) > 0 {
+		f.Emit(fmt.Sprintf("L%d:", b.Index))
+	}
+	for _, instr := range b.Instrs {
+		f.moveTo(instr.Pos())
+		f.instruction(instr)
+	}
+	switch last := b.Instrs[len(b.Instrs)-1].(type) {
+	case *ssa.If:
+		f.branch(last.Cond)
+		f.edge(b, 0, false)
+		f.Emit("}")
+		f.edge(b, 1, true)
+	case *ssa.Jump:
+		f.edge(b, 0, true)
+	default:
+		// yaegi recurses for ever on a return that two gotos reach.
+		f.Emit(fmt.Sprintf("goto R%d; R%[1]d: return", b.Index))
+	}
+}
+
+// edge goes from a block to one of its successors.
+func (f *function) edge(from *ssa.BasicBlock, successor int, mayFallThrough bool) {
+	to := from.Succs[successor]
+	f.copyPhis(from, to)
+	if f.order[to] <= f.order[from] {
+		f.step(rt.Poll)
+		f.Emit("if r.Failed { return }")
+	}
+	if !mayFallThrough || f.order[to] != f.order[from]+1 {
+		f.Emit(fmt.Sprintf("goto L%d", to.Index))
+	}
+}
+
+// copyPhis assigns to's phis as if all at once.
+func (f *function) copyPhis(from, to *ssa.BasicBlock) {
+	edge := slices.Index(to.Preds, from)
+	var targets, values []flat.Reg
+	for _, instr := range to.Instrs {
+		phi, ok := instr.(*ssa.Phi)
+		if !ok {
+			break
+		}
+		target, value := f.reg(phi), f.reg(phi.Edges[edge])
+		if value.Is(target) {
+			continue
+		}
+		if slices.ContainsFunc(targets, value.Is) { // it will have been overwritten
+			value = f.temporary(value)
+		}
+		targets, values = append(targets, target), append(values, value)
+	}
+	for i := range targets {
+		f.move(targets[i], values[i])
+	}
+}
+
+func (f *function) move(to, from flat.Reg) {
+	if to.Basic() {
+		f.Emit("%s = %s", to, from)
+	} else {
+		f.step(rt.Move(f.Operand(to), f.Operand(from)))
+	}
+}
+
+// temporary returns a new register that holds a copy of r.
+func (f *function) temporary(r flat.Reg) flat.Reg {
+	t := flat.NewReg(r.T)
+	f.move(t, r)
+	return t
+}

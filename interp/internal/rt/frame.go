@@ -1,0 +1,163 @@
+package rt
+
+import (
+	"fmt"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/kiln-nb/kiln/internal/origin"
+	"github.com/kiln-nb/kiln/interp/internal/source"
+)
+
+// MaxDepth is the deepest that calls may nest. A call takes about 3 kB of stack,
+// and Go ends the process when one outgrows 512 MB.
+const MaxDepth = 120_000
+
+// A Func is the slot through which every call reaches a function. Giving it
+// another Body, such as a later declaration or compiled code, affects all callers.
+type Func struct {
+	body atomic.Pointer[Body]
+}
+
+// Body returns f's body, or nil if it has none yet.
+func (f *Func) Body() *Body { return f.body.Load() }
+
+// SetBody replaces f's body. Calls in progress finish with the earlier one.
+func (f *Func) SetBody(b *Body) { f.body.Store(b) }
+
+// A Body is one implementation of a function.
+type Body struct {
+	Name   string
+	Source *source.Cell // nil for code that the user did not write
+	// Frame is a struct that starts with a Frame and goes on with the registers.
+	Frame                     *Type
+	Params, FreeVars, Results []Operand
+	// Run leaves the results in the frame. Once Failed is set it must return soon, with no more effects.
+	Run func(*Frame)
+
+	Defers  bool  // it may push deferred calls
+	Recover Steps // sets the results after a recovered panic
+	Wrapper bool  // it only forwards a call, so recover looks through it
+}
+
+// A Frame is the start of one call's memory.
+type Frame struct {
+	Failed bool       // a panic has ended the body
+	Pos    origin.Pos // of the step that is running
+	Body   *Body
+	Parent *Frame
+
+	thread   *thread
+	depth    int
+	panic    *Panic
+	deferred []pendingCall
+	deferrer *Frame // the frame that deferred this call
+}
+
+// An Op is what a step does.
+type Op func(*Frame)
+
+// A Step is one operation of a function, and its line marker.
+type Step struct {
+	Pos origin.Pos
+	Do  Op
+}
+
+// Steps are operations that follow one another with no branch between.
+type Steps []Step
+
+// Run performs the steps, unless the frame has failed. A panic fails the frame
+// instead of unwinding, because yaegi takes about a millisecond to unwind a call.
+func (steps Steps) Run(fr *Frame) {
+	finished := false
+	defer func() {
+		if !finished {
+			fr.caught(recover())
+		}
+	}()
+	for i := 0; i < len(steps) && !fr.Failed; i++ {
+		fr.Pos = steps[i].Pos
+		steps[i].Do(fr)
+	}
+	finished = true
+}
+
+func (b *Body) newFrame() *Frame {
+	fr := (*Frame)(b.Frame.New())
+	fr.Body = b
+	return fr
+}
+
+// run executes a frame whose arguments are in place. It leaves any panic in the frame.
+func (fr *Frame) run(t *thread, extraDepth int) {
+	fr.thread, fr.Parent, fr.depth = t, t.top, extraDepth+1
+	if t.top != nil {
+		fr.depth += t.top.depth
+	}
+	t.top = fr
+	switch {
+	case fr.depth > MaxDepth:
+		fr.fail(&Panic{Kind: FatalError, Value: fmt.Sprintf("stack overflow: calls nest more than %d deep", MaxDepth)})
+	case t.mustStop():
+		fr.interrupt()
+	case fr.Body.Defers:
+		fr.runDeferring()
+	default:
+		fr.Body.Run(fr)
+	}
+	t.top = fr.Parent
+	if fr.panic != nil {
+		fr.panic.passThrough(fr)
+	}
+}
+
+func (fr *Frame) runDeferring() {
+	defer fr.runDeferred() // for runtime.Goexit
+	fr.Body.Run(fr)
+	fr.runDeferred()
+	if fr.Failed && fr.panic == nil {
+		fr.Failed = false
+		fr.Body.Recover.Run(fr)
+	}
+}
+
+func (fr *Frame) runDeferred() {
+	for len(fr.deferred) > 0 {
+		if fr.panic != nil && (fr.panic.Kind == Exited || fr.panic.Kind == FatalError) {
+			fr.deferred = nil
+			return
+		}
+		last := len(fr.deferred) - 1
+		call := fr.deferred[last]
+		fr.deferred = fr.deferred[:last]
+		fr.thread.top = fr
+		if p := call.run(fr.thread, fr); p != nil {
+			fr.fail(p)
+		} else if fr.panic != nil && fr.panic.recovered {
+			fr.panic = nil
+		}
+	}
+}
+
+// userPos returns the position of the innermost code that the user wrote.
+func (fr *Frame) userPos() origin.Pos {
+	for fr.Pos == 0 && fr.Parent != nil {
+		fr = fr.Parent
+	}
+	return fr.Pos
+}
+
+// Poll stops the frame if its cell was interrupted. Every loop has one.
+func Poll(fr *Frame) {
+	if fr.thread.mustStop() {
+		fr.interrupt()
+	}
+}
+
+// RunDefers runs the calls that the frame has deferred.
+func RunDefers(fr *Frame) { fr.runDeferred() }
+
+// DeferStack yields a handle through which a range-over-func body defers calls to this frame.
+func DeferStack(dst Operand) Op {
+	return func(fr *Frame) { *ref[unsafe.Pointer](dst, fr) = unsafe.Pointer(fr) }
+}

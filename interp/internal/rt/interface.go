@@ -1,0 +1,223 @@
+package rt
+
+import (
+	"fmt"
+	"reflect"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/goplus/reflectx"
+)
+
+// A typeCache remembers what one step has found out about dynamic types.
+type typeCache[V any] struct {
+	last atomic.Pointer[cached[V]]
+	all  sync.Map
+	find func(v any) V
+}
+
+type cached[V any] struct {
+	typ      unsafe.Pointer
+	renewals uint64
+	value    V
+}
+
+func (c *typeCache[V]) get(v any) *V {
+	typ, now := unpack(v).typ, renewals.Load()
+	entry := c.last.Load()
+	if entry == nil || entry.typ != typ {
+		found, _ := c.all.Load(typ)
+		entry, _ = found.(*cached[V])
+	}
+	if entry == nil || entry.renewals != now {
+		entry = &cached[V]{typ, now, c.find(v)}
+		c.all.Store(typ, entry)
+		c.last.Store(entry)
+	}
+	return &entry.value
+}
+
+// renewed returns v with its type's current reflect type.
+func renewed(v any) any {
+	e := unpack(v)
+	if t := declaredType(e.typ); t != nil {
+		e.typ = wordOf(t.Reflect())
+	}
+	return e.pack()
+}
+
+// storer returns a function that stores a value which is not nil in an
+// interface of type t, and reports whether the value implements t.
+func (t *Type) storer() func(dst unsafe.Pointer, v any) bool {
+	if !t.itab {
+		return func(dst unsafe.Pointer, v any) bool {
+			*(*any)(dst) = v
+			return true
+		}
+	}
+	itabs := &typeCache[unsafe.Pointer]{find: func(v any) unsafe.Pointer {
+		value := reflect.ValueOf(renewed(v))
+		if !value.Type().Implements(t.Reflect()) {
+			return nil
+		}
+		holder := reflect.New(t.Reflect())
+		holder.Elem().Set(value)
+		return (*eface)(holder.UnsafePointer()).typ
+	}}
+	return func(dst unsafe.Pointer, v any) bool {
+		itab := *itabs.get(v)
+		if itab != nil {
+			*(*eface)(dst) = eface{itab, unpack(v).data}
+		}
+		return itab != nil
+	}
+}
+
+// ToInterface converts a value, or another interface, to an interface that it implements.
+func ToInterface(dst, x Operand) Op {
+	store := dst.T.storer()
+	return func(fr *Frame) {
+		if v := x.T.Interface(x.at(fr)); v == nil {
+			*ref[eface](dst, fr) = eface{}
+		} else if !store(dst.at(fr), v) {
+			panic(assertionError(x.T, v, dst.T))
+		}
+	}
+}
+
+// Assert is a type assertion to dst's type. Without ok, a mismatch panics.
+func Assert(dst, ok, x Operand) Op {
+	t := dst.T
+	store := t.storer()
+	if t.Kind != reflect.Interface {
+		store = func(dst unsafe.Pointer, v any) bool {
+			e := unpack(v)
+			if now := t.Reflect(); e.typ != wordOf(now) && (now == t.layout || declaredType(e.typ) != t) {
+				return false
+			}
+			t.unbox(dst, e.data)
+			return true
+		}
+	}
+	return func(fr *Frame) {
+		v := x.borrow(fr)
+		holds := v != nil && store(dst.at(fr), v)
+		if !holds {
+			if !ok.present() {
+				panic(assertionError(x.T, v, t))
+			}
+			dst.value(fr).SetZero()
+		}
+		if ok.present() {
+			*ref[bool](ok, fr) = holds
+		}
+	}
+}
+
+func assertionError(from *Type, v any, to *Type) error {
+	have, want := reflect.TypeOf(v), to.Reflect()
+	var fault string
+	switch {
+	case v == nil && to.Kind == reflect.Interface:
+		fault = fmt.Sprintf("interface is nil, not %v", want)
+	case v == nil:
+		fault = fmt.Sprintf("%v is nil, not %v", from.Reflect(), want)
+	case to.Kind == reflect.Interface:
+		fault = fmt.Sprintf("%v is not %v: missing method %s", have, want, missingMethod(have, want))
+	default:
+		fault = fmt.Sprintf("%v is %v, not %v", from.Reflect(), have, want)
+		if have.String() == want.String() {
+			fault += " (types from different scopes)"
+		}
+	}
+	return runtimeError("interface conversion: " + fault)
+}
+
+func missingMethod(have, want reflect.Type) string {
+	for m := range want.Methods() {
+		if !have.Implements(reflectx.NewContext().InterfaceOf(nil, []reflect.Method{m})) {
+			return m.Name
+		}
+	}
+	return ""
+}
+
+// Invoke is the Callee for a method of the value in an interface.
+func Invoke(x Operand, key MethodKey) Callee {
+	targets := &typeCache[target]{find: func(v any) target {
+		if t := declaredType(unpack(v).typ); t != nil {
+			if f, ok := t.methods.Load(key); ok {
+				return target{fn: f.(*Func)}
+			}
+		}
+		f := compiledMethod(v, key.Name)
+		return target{compiled: signatureOf(f.Type()), value: f}
+	}}
+	return func(fr *Frame) target {
+		v := x.borrow(fr)
+		nonNil((*byte)(unpack(v).typ))
+		t := *targets.get(v)
+		t.receiver = v
+		return t
+	}
+}
+
+func compiledMethod(v any, name string) reflect.Value {
+	if _, ok := v.(reflect.Type); ok && reflectMethods[name] != nil {
+		return reflect.ValueOf(reflectMethods[name])
+	}
+	m, ok := reflect.TypeOf(v).MethodByName(name)
+	if !ok || declaredType(unpack(v).typ) != nil {
+		panic(runtimeError(fmt.Sprintf("method %s of %T cannot be called from a cell", name, v)))
+	}
+	return m.Func
+}
+
+// reflectMethods replaces the methods of reflect.Type that return a Func, which
+// for a type that a cell declared would end the process when called.
+var reflectMethods = map[string]any{
+	"Method": reflectMethod,
+	"MethodByName": func(t reflect.Type, name string) (reflect.Method, bool) {
+		m, ok := t.MethodByName(name)
+		if ok {
+			m = reflectMethod(t, m.Index)
+		}
+		return m, ok
+	},
+	"Methods": func(t reflect.Type) func(func(reflect.Method) bool) {
+		return func(yield func(reflect.Method) bool) {
+			for i := 0; i < t.NumMethod() && yield(reflectMethod(t, i)); i++ {
+			}
+		}
+	},
+}
+
+func reflectMethod(t reflect.Type, i int) reflect.Method {
+	m := t.Method(i)
+	if declaredType(wordOf(t)) != nil && t.Kind() != reflect.Interface {
+		return reflectx.MethodByIndex(t, i)
+	}
+	return m
+}
+
+// Equal compares two values that are not numbers, strings or booleans.
+func Equal(dst, x, y Operand, want bool) Op {
+	switch x.T.Kind {
+	case reflect.Interface:
+		return func(fr *Frame) {
+			a, b := x.borrow(fr), y.borrow(fr)
+			if a != nil && b != nil && unpack(a).typ != unpack(b).typ {
+				a, b = renewed(a), renewed(b)
+			}
+			*ref[bool](dst, fr) = (a == b) == want
+		}
+	case reflect.Struct, reflect.Array:
+		y.T = x.T
+		return func(fr *Frame) { *ref[bool](dst, fr) = (x.borrow(fr) == y.borrow(fr)) == want }
+	}
+	// The first word decides: slices, maps and funcs are compared only with nil.
+	return func(fr *Frame) {
+		*ref[bool](dst, fr) = (*ref[unsafe.Pointer](x, fr) == *ref[unsafe.Pointer](y, fr)) == want
+	}
+}

@@ -1,0 +1,72 @@
+// Package interp runs notebook cells as Go.
+//
+// A cell is parsed (internal/source), checked against the session and reduced
+// to SSA (internal/check), lowered and linked (internal/lower), and printed as
+// flat Go that yaegi evaluates (internal/flat) over a compiled runtime (internal/rt).
+package interp
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/kiln-nb/kiln/internal/cell"
+	"github.com/kiln-nb/kiln/interp/internal/check"
+	"github.com/kiln-nb/kiln/interp/internal/lower"
+	"github.com/kiln-nb/kiln/interp/internal/source"
+)
+
+// A Session runs cells, one at a time, and keeps what they declare.
+type Session struct {
+	scope  *check.Session
+	linker *lower.Linker
+}
+
+var _ cell.Interpreter = (*Session)(nil)
+
+// New returns an empty session. It loads nothing until a cell needs it.
+func New() (*Session, error) {
+	scope := check.NewSession()
+	return &Session{scope, lower.NewLinker(scope.Library)}, nil
+}
+
+// Execute runs a cell. Cancelling ctx interrupts it, and the session goes on.
+func (s *Session) Execute(ctx context.Context, r cell.Request) cell.Outcome {
+	text := source.NewCell(r.Count, r.Code)
+	unit, entries, err := s.compile(text)
+	if err != nil {
+		return cell.Outcome{Err: compileError(text, err)}
+	}
+	defer s.commit(unit)
+	return s.run(ctx, unit, entries, r.Silent)
+}
+
+func (s *Session) compile(text *source.Cell) (unit *check.Unit, entries []func(), err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error in Kiln: %v", cause)
+		}
+	}()
+	if unit, err = s.scope.Check(text, s.linker.Instances); err != nil {
+		return nil, nil, err
+	}
+	if entries, err = s.linker.Link(unit); err != nil {
+		unit.Discard()
+	}
+	return unit, entries, err
+}
+
+// commit keeps what the cell declared, as far as it ran, and lets go of the rest.
+func (s *Session) commit(unit *check.Unit) {
+	reached := int(s.linker.Variable(unit.Reached).Int())
+	dead := unit.Commit(func(i int) bool {
+		// Early variables are initialised in no fixed order, so only their values tell how far that got.
+		v := unit.Vars[i]
+		return i < reached || v.Zeroed || v.Early && !s.linker.Variable(v.Var).IsZero()
+	})
+	for _, obj := range dead {
+		s.linker.Forget(obj)
+	}
+	for _, v := range append(unit.Results, unit.Reached) {
+		s.linker.Forget(v)
+	}
+}

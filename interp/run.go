@@ -1,0 +1,72 @@
+package interp
+
+import (
+	"context"
+	"time"
+
+	"github.com/kiln-nb/kiln/internal/cell"
+	"github.com/kiln-nb/kiln/internal/display"
+	"github.com/kiln-nb/kiln/internal/interrupt"
+	"github.com/kiln-nb/kiln/internal/origin"
+	"github.com/kiln-nb/kiln/interp/internal/check"
+	"github.com/kiln-nb/kiln/interp/internal/rt"
+)
+
+// patience is how long a stopped cell gets to unwind. One that is blocked in
+// compiled code is then left behind, and unwinds if that code ever returns.
+const patience = 300 * time.Millisecond
+
+// run runs a linked cell on a goroutine of its own, which it can abandon.
+func (s *Session) run(ctx context.Context, unit *check.Unit, entries []func(), silent bool) cell.Outcome {
+	defer display.BeginCell(!silent)()
+	task := rt.Begin()
+	defer task.End()
+	result := s.resultOf(unit)
+	done := make(chan cell.Outcome, 1)
+	if ctx.Err() != nil {
+		task.Stop(rt.Stopped, nil)
+	}
+	go func() {
+		var outcome cell.Outcome
+		defer func() { done <- outcome }() // also after runtime.Goexit
+		p := task.Do(func() {
+			for _, entry := range entries {
+				entry()
+			}
+			if !silent {
+				outcome.Result = result.render()
+			}
+		})
+		if p != nil {
+			if p.Kind == rt.Exited {
+				task.Stop(p.Kind, p.Value)
+			}
+			if p.Trace == nil && result.pos != 0 && result.finished() { // it came from displaying the value
+				p.Trace = []rt.Location{{Body: &rt.Body{Source: unit.Cell}, Pos: result.pos}}
+			}
+			// Describing a panic may call its value's Error method.
+			outcome = cell.Outcome{Err: &cell.Error{Name: "Panic", Value: "a panic that cannot be printed"}}
+			task.Do(func() { outcome.Err = panicError(p) })
+		}
+	}()
+	select {
+	case outcome := <-done:
+		return outcome
+	case <-task.Stopped():
+	case <-ctx.Done():
+		task.Stop(rt.Stopped, nil)
+		interrupt.Raise()
+	}
+	select {
+	case outcome := <-done:
+		if outcome.Err != nil {
+			return outcome
+		}
+	case <-time.After(patience):
+	}
+	p := task.Cause()
+	if at := origin.Current(); at.Cell() == unit.Cell.Count && at != 0 {
+		p.Trace = []rt.Location{{Body: &rt.Body{Source: unit.Cell}, Pos: at}}
+	}
+	return cell.Outcome{Err: panicError(p)}
+}
