@@ -10563,7 +10563,7 @@ func (Value) CanUint() bool
 func (Value) Cap() int
 func (Value) Clear()
 func (Value) Close()
-func (Value) Comparable() (#rv1 bool)
+func (Value) Comparable() (bool)
 func (Value) Complex() complex128
 func (Value) Convert(t Type) Value
 func (Value) Elem() Value
