@@ -22,13 +22,7 @@ var inNotebook atomic.Bool
 
 type presenter struct{}
 
-// Render returns an empty bundle for a Display, which is on show already.
-func (presenter) Render(v any) display.Bundle {
-	if d, ok := v.(*Display); ok && d != nil {
-		return display.Bundle{}
-	}
-	return capture(v).bundle()
-}
+func (presenter) Render(v any) display.Bundle { return capture(v).bundle() }
 
 func (presenter) BeginCell(showPanel bool) (end func()) {
 	inNotebook.Store(true)
@@ -56,6 +50,8 @@ func capture(v any) frame {
 	switch v := v.(type) {
 	case *View:
 		return frame{v.String, v.bundle}
+	case *Display:
+		return captureText("[a display; its Update method replaces what it shows]")
 	case *Plot:
 		f := v.figure.Clone()
 		return frame{f.String, f.Bundle}

@@ -34,6 +34,7 @@ func TestRender(t *testing.T) {
 		{errors.New("no such file"), "text/plain", "no such file"},
 		{(*viz.Plot)(nil), "text/plain", "<nil>"},
 		{(*image.RGBA)(nil), "text/plain", "<nil>"},
+		{&viz.Display{}, "text/plain", "[a display; its Update method replaces what it shows]"},
 		{&viz.Plot{}, "text/plain", "[plot: no data]"},
 		{image.NewGray(image.Rectangle{}), "text/plain", "[image, 0 wide and 0 high]"},
 		{image.NewUniform(color.Black), "text/plain", "[image, 2000000000 wide and 2000000000 high]"},
@@ -44,14 +45,6 @@ func TestRender(t *testing.T) {
 		if b.Data[c.mime] != c.want || b.Data["text/plain"] != c.want || c.mime != "text/html" && b.Data["text/html"] != nil {
 			t.Errorf("%T gives %v, want %s %q", c.v, b.Data, c.mime, c.want)
 		}
-	}
-}
-
-func TestShowAtTheEndOfACellShowsOnce(t *testing.T) {
-	var result display.Bundle
-	notebook := runCell(t, func() { result = display.Render(viz.Show(1)) })
-	if notebook.Outputs() != 1 || result.Data != nil {
-		t.Errorf("%d outputs and the result %v", notebook.Outputs(), result)
 	}
 }
 
