@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"text/tabwriter"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -29,7 +30,8 @@ func runCommand() *cobra.Command {
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
-			context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+			// Another signal ends the process, but not straight away: timeout(1) sends two.
+			context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 			job.Path = args[0]
 			return runner.Run(ctx, job)
 		},

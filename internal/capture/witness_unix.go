@@ -28,7 +28,7 @@ const (
 	lingerTime      = 100 * time.Millisecond // for the pipe's end, which a surviving child may hold open
 )
 
-// The witness takes over here, to skip the cost of initialising the interpreter.
+// The witness takes over here, so that no main function has to know of it.
 func init() {
 	if crashFile, ok := os.LookupEnv(witnessVariable); ok {
 		if report := relayUntilExit(os.NewFile(crashDescriptor, "crash output")); len(report) > 0 {
