@@ -16,8 +16,8 @@ var seeds = flag.Int("seeds", 40, "how many random loops to try")
 
 const (
 	loopTasks = 3
-	mostTurns = 331 // in one task
-	span      = 1024
+	mostTurns = 671 // in one task
+	span      = 2048
 )
 
 // A writer makes up a Lanes loop whose results do not depend on the order of its turns.

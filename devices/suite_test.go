@@ -2,10 +2,14 @@ package devices_test
 
 import (
 	"encoding/binary"
+	"log"
 	"math"
+	"os"
+	"slices"
 	"testing"
 
-	_ "github.com/kiln-nb/kiln/devices"
+	"github.com/kiln-nb/kiln/devices"
+	"github.com/kiln-nb/kiln/devices/internal/cpu"
 	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/interrupt"
 	"github.com/kiln-nb/kiln/internal/ir"
@@ -14,6 +18,18 @@ import (
 )
 
 // The suite runs the same kernels on every device that works here.
+
+func TestMain(m *testing.M) {
+	cache, err := os.MkdirTemp("", "kiln-test-")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(cache) //nolint:errcheck // a leftover folder harms nothing
+	if err := os.Setenv("KILN_CACHE", cache); err != nil {
+		log.Fatal(err)
+	}
+	m.Run()
+}
 
 // A subject is a device, and a way to prepare kernels for it.
 type subject struct {
@@ -47,7 +63,9 @@ func available(t testing.TB) (all []subject) {
 
 func scalar(d *device.Device) subject { return subject{d, d.Name + " scalar", &passes.Target{}} }
 
-func onEveryDevice(t *testing.T, test func(*testing.T, subject)) { onEach(t, available(t), test) }
+func onEveryDevice(t *testing.T, test func(*testing.T, subject)) {
+	onEach(t, append(available(t), lesserChips(t)...), test)
+}
 
 // inEveryForm adds each device's scalar form, and short vectors on the reference.
 func inEveryForm(t *testing.T, test func(*testing.T, subject)) {
@@ -55,7 +73,20 @@ func inEveryForm(t *testing.T, test func(*testing.T, subject)) {
 	for _, s := range available(t) {
 		all = append(all, s, scalar(s.Device))
 	}
-	onEach(t, all, test)
+	onEach(t, append(all, lesserChips(t)...), test)
+}
+
+// lesserChips returns the CPU device as it would be on processors with shorter vectors.
+func lesserChips(t *testing.T) (all []subject) {
+	if !slices.Contains(devices.Available(), "CPU") {
+		return nil
+	}
+	for _, chip := range cpu.Chips()[1:] {
+		backend, err := cpu.OpenFor(chip)
+		must(t, err)
+		all = append(all, subject{Device: device.New("CPU", backend), name: "CPU " + chip.Name})
+	}
+	return all
 }
 
 func onEach(t *testing.T, subjects []subject, test func(*testing.T, subject)) {

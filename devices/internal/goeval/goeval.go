@@ -1,7 +1,8 @@
 // Package goeval is the GO device: it evaluates kernels in Go and needs nothing installed.
 //
 // Each instruction becomes a closure that works through a whole vector, and the
-// vectors are long, so the cost of calling it is shared among hundreds of lanes.
+// vectors are long, so the cost of calling it is shared among hundreds of lanes. On amd64 the
+// commonest operations have loops in assembly, since Go's compiler does not vectorise.
 package goeval
 
 import (
@@ -16,9 +17,9 @@ import (
 	"github.com/kiln-nb/kiln/internal/passes"
 )
 
-// With this many vectors of this size, a kernel's registers fill a first-level cache.
+// Shorter vectors leave the cost of each call showing; with longer ones, a loop body no longer fits a first-level cache.
 const (
-	vectorBytes = 1024
+	vectorBytes = 2048
 	registers   = 32
 )
 

@@ -150,7 +150,12 @@ func (a *assembler) instruction(v *ir.Value) step {
 		return firstLanes(a.result(v), y, v.Args[1].Type.Kind)
 	case isLanewise(v):
 		a.release(a.plan.lives[v].born) // so that it can overwrite an operand
-		return compute(v, a.result(v), x, y, in[2])
+		d := a.result(v)
+		s := compute(v, d, x, y, in[2])
+		if v.Op == ir.Select && v.Type.IsVector() {
+			return unlessAllTrue(s, d, x, y)
+		}
+		return s
 	}
 	switch v.Op {
 	case ir.Store:

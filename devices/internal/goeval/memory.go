@@ -91,26 +91,14 @@ func (width[T]) splat(d, x *register) step {
 	return func() {
 		word := uint64(*(*T)(x.at)) * (^uint64(0) / uint64(^T(0)))
 		for i, n := 0, d.size*d.lanes; i < n; i += line {
-			*(*[8]uint64)(unsafe.Add(d.at, i)) = [8]uint64{word, word, word, word, word, word, word, word}
+			w := (*[8]uint64)(unsafe.Add(d.at, i))
+			w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7] = word, word, word, word, word, word, word, word
 		}
 	}
 }
 
 func (width[T]) choose(d, cond, x, y *register) step {
-	mixed := func() { ternary(d, cond, x, y, func(c uint8, x, y T) T { return y ^ (x^y)&-T(c) }) }
-	if d.lanes == 1 {
-		return mixed
-	}
-	return func() {
-		switch mask := cond.bytes(); {
-		case x.spread != 0 && bytes.IndexByte(mask, 0) < 0:
-			copy(d.bytes(), x.bytes())
-		case y.spread != 0 && bytes.IndexByte(mask, 1) < 0:
-			copy(d.bytes(), y.bytes())
-		default:
-			mixed()
-		}
-	}
+	return func() { ternary(d, cond, x, y, func(c uint8, x, y T) T { return y ^ (x^y)&-T(c) }) }
 }
 
 func (width[T]) load(c *access) step {

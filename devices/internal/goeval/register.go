@@ -120,6 +120,20 @@ func assign(d, x *register) step {
 	return func() { copy(d.bytes(), x.bytes()) }
 }
 
+// unlessAllTrue spares a Select its work under a loop's mask, which is all true in every turn but the last.
+func unlessAllTrue(choose step, d, cond, then *register) step {
+	if then.spread == 0 {
+		return choose
+	}
+	return func() {
+		if bytes.IndexByte(cond.bytes(), 0) < 0 {
+			copy(d.bytes(), then.bytes())
+		} else {
+			choose()
+		}
+	}
+}
+
 // firstLanes is ramp < splat, the mask of nearly every loop, without a comparison for each lane.
 func firstLanes(d, splat *register, k ir.Kind) step {
 	on, get := bytes.Repeat([]byte{1}, d.lanes), moversOf(k).get
