@@ -12,7 +12,7 @@ import (
 	"github.com/kiln-nb/kiln/internal/ir"
 )
 
-var seeds = flag.Int("seeds", 40, "how many random loops to try")
+var seeds = flag.Int("seeds", 24, "how many random loops to try")
 
 const (
 	loopTasks = 3

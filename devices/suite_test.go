@@ -118,7 +118,8 @@ func (s subject) compile(t testing.TB, jobs ...job) []*device.Program {
 		if programs[i] = known[j.kernel]; programs[i] != nil {
 			continue
 		}
-		k, err := j.kernel, error(nil)
+		var err error
+		k := j.kernel
 		if s.target != nil {
 			k, err = passes.Run(k, *s.target)
 			must(t, err)

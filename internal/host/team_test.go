@@ -73,17 +73,16 @@ func TestALaunchEndsEarly(t *testing.T) {
 	const tasks = 1 << 30 // far too many to finish
 	broken := errors.New("broken")
 	team := NewTeam(4)
-	for want, cause := range map[error]func() error{
-		broken:        func() error { return broken },
-		interrupt.Err: func() error { interrupt.Raise(); return nil },
-	} {
+	for _, want := range []error{broken, interrupt.Err} {
 		var running atomic.Int32
 		err := team.Run(launch(tasks, tasks*mostWork), func(_, lo, _ int) error {
 			running.Add(1)
 			defer running.Add(-1)
 			runtime.Gosched()
-			if lo == 50 {
-				return cause()
+			if lo == 50 && errors.Is(want, broken) {
+				return broken
+			} else if lo == 50 {
+				interrupt.Raise()
 			}
 			return nil
 		})
