@@ -50,11 +50,11 @@ func edges(k ir.Kind) []float64 {
 	xs := []float64{
 		0, math.Ldexp(1, f.least), 0.5, math.Sqrt2 / 2, 1, math.Sqrt2, 2, math.Inf(1),
 		math.Ln2 / 4, math.Ln2 / 2, 4, 6, 9, 19, 20, 1e4, 1e9, 1e22,
-		0x1p18, 0x1p40, // where sin changes its reduction
+		0x1p18, 0x1p32, // where sin changes its reduction
 		// The Float32 and the Float64 that are closest to a multiple of π/2.
 		16367173 * 0x1p72, 6381956970095103 * 0x1p797,
 	}
-	for _, eighths := range []float64{1, 2, 3, 4, 6, 8, 58, 322, 1 << 18, 1 << 20, 1 << 40, 1 << 42} {
+	for _, eighths := range []float64{1, 2, 3, 4, 6, 8, 58, 322, 1 << 18, 1 << 20, 1 << 32, 1 << 34} {
 		xs = append(xs, eighths*math.Pi/4)
 	}
 	// Where an exponential overflows, turns subnormal, vanishes, and is clamped.

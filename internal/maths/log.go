@@ -46,9 +46,8 @@ func (w writer) logCorrection(f *ir.Value) *ir.Value {
 
 func (w writer) log(x *ir.Value) *ir.Value {
 	k, f := w.decompose(x)
-	most := w.fma(k, w.num(w.c.ln2[0]), f)
 	rest := w.fma(f, w.logCorrection(f), w.Mul(k, w.num(w.c.ln2[1])))
-	return w.logOrSpecial(x, w.Add(most, rest))
+	return w.logOrSpecial(x, w.fma(k, w.num(w.c.ln2[0]), w.Add(f, rest)))
 }
 
 func (w writer) log2(x *ir.Value) *ir.Value {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/big"
 	"testing"
+	"time"
 
 	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/ir"
@@ -77,35 +78,45 @@ func expect(t *testing.T, where string, all []input, got, want []float64) {
 }
 
 func TestFloat32Sweep(t *testing.T) {
-	const batch = 1 << 14
 	d := availableDevices(t)[0]
 	for _, f := range functions {
-		if f.op == ir.Pow {
-			continue
+		if f.op != ir.Pow {
+			t.Run(f.op.String(), func(t *testing.T) {
+				t.Parallel()
+				sweep(t, d, f, 0, 1<<31, *stride).check(t, f.single)
+			})
 		}
-		t.Run(f.op.String(), func(t *testing.T) {
-			t.Parallel()
-			r := newRunner[float32](t, d, elementwise(call(f.op), ir.Float32, true), 2*batch)
-			xs, out := make([]float32, 2*batch), make([]float32, 2*batch)
-			var w worst
-			for word := uint64(0); word < 1<<31; {
-				for i := range batch {
-					x := math.Float32frombits(uint32(word))
-					xs[i], xs[batch+i] = x, -x
-					word += *stride
-				}
-				r.run(out, xs)
-				for i, x := range xs {
-					got := float64(out[i])
-					// The oracle takes most of the time, and an exact mirror image needs none.
-					if i < batch || f.parity == 0 || !same(got, f.parity*float64(out[i-batch])) {
-						w.note(roughUlps(ir.Float32, got, f.rough(float64(x))), input{x: float64(x)}, got)
-					}
-				}
-			}
-			w.check(t, f.single)
-		})
 	}
+}
+
+// sweep tries, with both signs, the float32s whose bits run from first to at least end.
+func sweep(t *testing.T, d *device.Device, f function, first, end, step uint64) *worst {
+	const batch = 1 << 14
+	r := newRunner[uint32](t, d, elementwise(call(f.op), ir.Float32, true), 2*batch)
+	xs, out := make([]uint32, 2*batch), make([]uint32, 2*batch)
+	monotonic := f.op != ir.Sin && f.op != ir.Cos && f.op != ir.Tan
+	value := func(word uint32) float64 { return float64(math.Float32frombits(word)) }
+	w := new(worst)
+	for word := first; word < end; {
+		for i := range batch {
+			xs[i], xs[batch+i] = uint32(word), uint32(word)^1<<31
+			word += step
+		}
+		r.run(out, xs)
+		// The oracle takes most of the time, so it is spared where another input's error is at least as
+		// great: within a run of equal results of a monotonic function, and for an exact mirror image.
+		for i, x := range xs {
+			if monotonic && i%batch > 0 && i%batch < batch-1 && out[i-1] == out[i] && out[i+1] == out[i] {
+				continue
+			}
+			got := value(out[i])
+			if i >= batch && f.parity != 0 && same(got, f.parity*value(out[i-batch])) {
+				continue
+			}
+			w.note(roughUlps(ir.Float32, got, f.rough(value(x))), input{x: value(x)}, got)
+		}
+	}
+	return w
 }
 
 // testExact checks the cases that add is given, in both wide types on every device.
@@ -213,8 +224,11 @@ func benchmark[T float32 | float64](b *testing.B, d *device.Device, op ir.Op, k 
 	}
 	r := newRunner[T](b, d, elementwise(call(op), k, true), n)
 	r.run(make([]T, n), xs, xs)
+	fastest := time.Hour
 	for b.Loop() {
+		start := time.Now()
 		must(b, r.program.Launch(&r.launch, device.Bill{}))
+		fastest = min(fastest, time.Since(start))
 	}
-	b.ReportMetric(float64(b.Elapsed())/float64(b.N*n), "ns/element")
+	b.ReportMetric(float64(fastest)/n, "least-ns/element")
 }

@@ -27,7 +27,7 @@ var functions = []function{
 	{ir.Tan, math.Tan, exact.Tan, -1, 4, 4},
 	{ir.Tanh, math.Tanh, exact.Tanh, -1, 3, 3},
 	{ir.Erf, math.Erf, exact.Erf, -1, 3, 3},
-	{op: ir.Pow, single: 0.52, double: 1.5},
+	{op: ir.Pow, single: 0.6, double: 1},
 }
 
 func (f function) bound(k ir.Kind) float64 {

@@ -35,8 +35,9 @@ func (w writer) sinCos(x *ir.Value) (quadrant, sin, cos *ir.Value) {
 }
 
 func (w writer) reduce(a *ir.Value) (quadrant, r *ir.Value) {
-	// Up to here, the rounded 2/π finds a quadrant that leaves r within the polynomials' interval.
-	huge := 0x1p40
+	// Up to here the rounded 2/π leaves r within the polynomials' interval, and the last part of π/2 is
+	// too small for its step to add a second rounding that matters.
+	huge := 0x1p32
 	if w.isSingle() {
 		huge = 0x1p18
 	}
