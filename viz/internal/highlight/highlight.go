@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	keywords = `(?:if|else|for|while|do|switch|case|default|break|continue|return|goto|typedef|struct|union|enum|static|inline|` +
+	keywords = `(?:if|else|for|while|do|switch|case|default|break|continue|return|goto|typedef|struct|union|enum|static|inline|INLINE|` +
 		`extern|const|volatile|restrict|sizeof|kernel|buffer|step|__attribute__|__restrict|__global__|__kernel)\b`
 	types = `(?:void|_Bool|char|short|long|signed|unsigned|double|half|_Float16|size_t|` +
 		`(?:bool|index|(?:u?int|b?float)\d*|(?:[fiub]|bf)(?:8|16|32|64)(?=x))(?:x\d+|_t)?)\b`

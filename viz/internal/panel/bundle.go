@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/kiln-nb/kiln/internal/display"
 	"github.com/kiln-nb/kiln/viz/internal/style"
@@ -54,7 +55,7 @@ func (p profile) bundle(id string) display.Bundle {
 		room = runningSize
 	}
 	room -= jsonSize(b.Data)
-	share := room / 3
+	share := room / 4
 	room -= share
 	for i, r := range rows {
 		if r.program == nil || len(r.program.Source) > share {
@@ -122,7 +123,7 @@ func (p profile) headline() []string {
 	if total.calls > 0 {
 		parts = append(parts, style.Plural(total.calls, "launch", "launches")+" in "+style.Seconds(total.running.Seconds()))
 	}
-	if rate := total.rate(); rate != "" {
+	if rate := total.rate(); rate != "" && total.running >= time.Millisecond { // below that it is mostly overhead
 		parts = append(parts, rate)
 	}
 	if total.compile > 0 {

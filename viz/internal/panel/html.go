@@ -55,10 +55,14 @@ func (r row) writeHTML(b *strings.Builder, total row, source string) {
 	if r.compile > 0 {
 		compile = style.Seconds(r.compile.Seconds())
 	}
+	percent := fmt.Sprintf(" %.0f%%", 100*share)
+	if r.calls > 0 && share < 0.01 {
+		percent = " &lt;1%"
+	}
 	name := html.EscapeString(r.name())
 	fmt.Fprintf(b, "<details data-key='%p.%x' style='border-top:1px solid %s'><summary style='cursor:pointer;padding:1px 0'>%s</summary>",
 		r.program, uint64(r.origin), style.Grey.Tint(0.2),
-		columns(name, r.origin.String(), fmt.Sprintf("%s %.0f%%", style.Bar(60, share, style.Blue), 100*share),
+		columns(name, r.origin.String(), style.Bar(60, share, style.Blue)+percent,
 			time, style.Count(r.calls), perCall, r.rate(), compile))
 	if r.program != nil {
 		fmt.Fprintf(b, "<div style='margin-left:13px'>%s</div>", style.Muted(r.name()+" on "+r.device()))
@@ -66,7 +70,7 @@ func (r row) writeHTML(b *strings.Builder, total row, source string) {
 	fmt.Fprintf(b, "<pre style='margin:2px 0 8px 13px;padding:8px;max-height:340px;overflow:auto;white-space:pre;"+
 		"font-size:11px;line-height:15px;background-color:%s'>", style.Grey.Tint(0.08))
 	if source == "" {
-		source = "No room for this source: the slower kernels come first."
+		source = "No room for source."
 	}
 	b.WriteString(source + "</pre></details>")
 }

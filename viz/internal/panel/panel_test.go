@@ -166,14 +166,17 @@ func TestSlowestKernelKeepsItsSource(t *testing.T) {
 	source := generatedC(300) + "// the end"
 	b := runCell(t, func() {
 		for range 50 {
-			launch(program("quick", generatedC(300)), 1, 1, 0, 0)
+			launch(program("quick", "typedef int i32;\ntypedef float f32;\n\nint quick() {\n"+generatedC(300)), 1, 1, 0, 0)
 		}
 		launch(program("slow", source), 2, time.Second, 0, 0)
 	})
 	if !strings.Contains(visibleText(b), source) || records(b)[0].Source != source {
 		t.Error("the slowest kernel's source is not whole")
 	}
-	if !strings.Contains(visibleText(b), "more lines") || !strings.Contains(visibleText(b), "No room for this source") {
+	if got := strings.Count(visibleText(b), "2 lines of types and helpers\nint quick() {\n  f32x8 v0"); got != htmlRows-1 {
+		t.Errorf("%d of the other kernels show how they begin", got)
+	}
+	if !strings.Contains(visibleText(b), "lines left out") {
 		t.Error("nothing says that source was left out")
 	}
 }
