@@ -1,0 +1,169 @@
+package core
+
+import (
+	"slices"
+
+	"github.com/kiln-nb/kiln/internal/ir"
+)
+
+// align broadcasts values against each other, in place.
+func align(values ...*Value) {
+	shape, lanes := values[0].shape, values[0].lanes
+	for _, v := range values[1:] {
+		sameDevice(*values[0], *v)
+		if !slices.Equal(shape, v.shape) {
+			whole, ok := broadcast(shape, v.shape)
+			if !ok {
+				Fail("cannot broadcast shapes %v and %v: from the last axis back, lengths must be equal or 1", shape, v.shape)
+			}
+			shape = whole
+		}
+		if lanes != v.lanes && min(lanes, v.lanes) > 0 {
+			Fail("cannot combine vector dtypes of %d and %d lanes", lanes, v.lanes)
+		}
+		lanes = max(lanes, v.lanes)
+	}
+	for _, v := range values {
+		*v = v.spread(shape, lanes)
+	}
+}
+
+// Binary applies an arithmetic operation or a comparison, with promotion and broadcasting.
+// Div is Go's: see Value.Div for true division.
+func Binary(op ir.Op, v, u Value) Value {
+	k := Promote(v.Kind(), u.Kind())
+	switch bitwise := op == ir.And || op == ir.Or || op == ir.Xor; {
+	case k.IsFloat() && (bitwise || op == ir.Rem || op == ir.Shl || op == ir.Shr):
+		Fail("%v takes integers, not %v and %v", op, v.Kind(), u.Kind())
+	case k != ir.Bool || bitwise || op.IsComparison():
+	case op == ir.Add || op == ir.Max:
+		op = ir.Or
+	case op == ir.Mul || op == ir.Min:
+		op = ir.And
+	default:
+		Fail("%v does not take two bool operands; use Xor, And or Or, or Cast first", op)
+	}
+	v, u = v.Cast(k), u.Cast(k)
+	align(&v, &u)
+	if op.IsComparison() {
+		return mapNodes(op, ir.Bool, v, u)
+	}
+	out := mapNodes(op, k, v, u)
+	if v.history == nil && u.history == nil {
+		return out
+	}
+	return Record(out, binaryRule(op, v, u), v, u)
+}
+
+func binaryRule(op ir.Op, v, u Value) Rule {
+	switch op {
+	case ir.Add:
+		return func(g, _ Value, _ int) Value { return g }
+	case ir.Sub:
+		return func(g, _ Value, input int) Value {
+			if input == 0 {
+				return g
+			}
+			return g.Neg()
+		}
+	case ir.Mul:
+		return func(g, _ Value, input int) Value { return g.Mul([]Value{u, v}[input]) }
+	case ir.Div:
+		return func(g, out Value, input int) Value {
+			if input == 0 {
+				return g.Div(u)
+			}
+			return g.Neg().Mul(out.Div(u))
+		}
+	}
+	// Min and Max: a tie shares the gradient.
+	return func(g, _ Value, input int) Value {
+		self, other := v, u
+		if (input == 1) != (op == ir.Min) {
+			self, other = u, v
+		}
+		return Where(self.Lt(other), g.Literal(0), Where(self.Eq(other), g.Mul(g.Literal(0.5)), g))
+	}
+}
+
+// BinaryNumber is Binary with a Go number, which comes first if swapped.
+func BinaryNumber(op ir.Op, v Value, x Number, swapped bool) Value {
+	k := x.Beside(v.Kind())
+	apply := func(v Value) Value {
+		if swapped {
+			return Binary(op, v.Filled(x), v)
+		}
+		return Binary(op, v, v.Filled(x))
+	}
+	switch wraps := op == ir.Add || op == ir.Sub || op == ir.Mul || op == ir.And || op == ir.Or || op == ir.Xor; {
+	case k.IsNarrow() && !op.IsComparison():
+		return v.Widely(apply) // so that 1e-8 is not first rounded to zero
+	case !k.IsInt() || x.fits(k) || wraps:
+		return apply(v.Cast(k))
+	case op.IsComparison():
+		// Every element lies on one side of the number, as zero does.
+		below := (x.Float() > 0) != swapped
+		holds := op == ir.Ne || op != ir.Eq && below
+		never := Binary(ir.Ne, v, v)
+		if holds {
+			return never.Not()
+		}
+		return never
+	}
+	Fail("%v is out of range for %v; Cast the tensor first", x.Float(), k)
+	return Value{}
+}
+
+// Add returns v + u.
+func (v Value) Add(u Value) Value { return Binary(ir.Add, v, u) }
+
+// Sub returns v - u.
+func (v Value) Sub(u Value) Value { return Binary(ir.Sub, v, u) }
+
+// Mul returns v * u.
+func (v Value) Mul(u Value) Value { return Binary(ir.Mul, v, u) }
+
+// Div is true division.
+func (v Value) Div(u Value) Value {
+	if !v.Kind().IsFloat() && !u.Kind().IsFloat() {
+		v, u = v.Floating(), u.Floating()
+	}
+	return Binary(ir.Div, v, u)
+}
+
+// Eq returns v == u.
+func (v Value) Eq(u Value) Value { return Binary(ir.Eq, v, u) }
+
+// Ne returns v != u.
+func (v Value) Ne(u Value) Value { return Binary(ir.Ne, v, u) }
+
+// Lt returns v < u.
+func (v Value) Lt(u Value) Value { return Binary(ir.Lt, v, u) }
+
+// Le returns v <= u.
+func (v Value) Le(u Value) Value { return Binary(ir.Le, v, u) }
+
+// Plus returns v + x. Changing x compiles nothing.
+func (v Value) Plus(x float64) Value { return BinaryNumber(ir.Add, v, Float(x), false) }
+
+// Times returns v * x. Changing x compiles nothing.
+func (v Value) Times(x float64) Value { return BinaryNumber(ir.Mul, v, Float(x), false) }
+
+// Over returns v / x. Changing x compiles nothing.
+func (v Value) Over(x float64) Value { return BinaryNumber(ir.Div, v, Float(x), false) }
+
+// Where picks a where cond holds, and b elsewhere.
+func Where(cond, a, b Value) Value {
+	if cond.Kind() != ir.Bool {
+		Fail("a condition must be bool, not %v; compare it with Ne(0)", cond.Kind())
+	}
+	k := Promote(a.Kind(), b.Kind())
+	a, b = a.Cast(k), b.Cast(k)
+	align(&cond, &a, &b)
+	return Record(mapNodes(ir.Select, k, cond, a, b), func(g, _ Value, input int) Value {
+		if input == 0 {
+			return Where(cond, g, g.Literal(0))
+		}
+		return Where(cond, g.Literal(0), g)
+	}, a, b)
+}

@@ -1,0 +1,78 @@
+package core
+
+import (
+	"slices"
+
+	"github.com/kiln-nb/kiln/internal/ir"
+	"github.com/kiln-nb/kiln/tensor/internal/graph"
+)
+
+// MatMul multiplies matrices in the last two axes, and broadcasts the rest. A vector counts as a row on the left and a column on the right.
+func (v Value) MatMul(u Value) Value {
+	sameDevice(v, u)
+	v.RefuseLanes("MatMul")
+	u.RefuseLanes("MatMul")
+	if v.Rank() == 0 || u.Rank() == 0 {
+		Fail("cannot multiply %v by %v as matrices; use Mul for a single number", v.shape, u.shape)
+	}
+	if left, right := v.Dim(-1), u.Dim(max(0, u.Rank()-2)); left != right {
+		hint := ""
+		if u.Dim(-1) == left {
+			hint = "; transpose the right side?"
+		} else if v.Rank() > 1 && v.Dim(-2) == right {
+			hint = "; transpose the left side?"
+		}
+		Fail("cannot multiply %v by %v: %d != %d%s", v.shape, u.shape, left, right, hint)
+	}
+	batch, ok := broadcast(v.shape[:max(0, v.Rank()-2)], u.shape[:max(0, u.Rank()-2)])
+	if !ok {
+		Fail("cannot multiply %v by %v: the axes before the last two do not broadcast", v.shape, u.shape)
+	}
+	shape, m, n, depth := slices.Clone(batch), 1, 1, v.Dim(-1)
+	if v.Rank() > 1 {
+		m = v.Dim(-2)
+		shape = append(shape, m)
+	}
+	if u.Rank() > 1 {
+		n = u.Dim(-1)
+		shape = append(shape, n)
+	} else {
+		u = u.Unsqueeze(1)
+	}
+	Count(shape)
+
+	k := Promote(v.Kind(), u.Kind())
+	sum := k
+	if k.IsNarrow() {
+		sum = ir.Float32
+	} else if k.Size() < 4 {
+		sum = ir.Int32
+	}
+	v, u = v.Cast(k).Cast(sum), u.Cast(k).Cast(sum)
+	if count := product(batch); u.Size() == depth*n && u.Rank() <= len(batch)+2 && count > 0 {
+		// One right side for the whole batch makes it one tall product.
+		v, u = v.Reshape(1, count*m, depth), u.Reshape(1, depth, n)
+	} else {
+		v = v.Expand(append(slices.Clone(batch), m, depth)...).Reshape(count, m, depth)
+		u = u.Expand(append(slices.Clone(batch), depth, n)...).Reshape(count, depth, n)
+	}
+	return batchProduct(v, u).Reshape(shape...).Cast(k)
+}
+
+// batchProduct multiplies [batch, m, depth] by [batch, depth, n].
+func batchProduct(v, u Value) Value {
+	batch, m, depth, n := v.shape[0], v.shape[1], v.shape[2], u.shape[2]
+	out := Value{shape: []int{batch, m, n}}
+	if m == 1 || n == 1 || depth == 1 {
+		// Each element of the larger side is used once, so packing it would cost as much as the product.
+		out.node = v.Detach().Unsqueeze(3).Mul(u.Detach().Unsqueeze(1)).fold(ir.Add, reduction{chosen: []bool{2: true, 3: false}}).node
+	} else {
+		out.node = graph.NewMatMul(v.node, u.node, batch, m, n, depth)
+	}
+	return Record(out, func(g, _ Value, input int) Value {
+		if input == 0 {
+			return batchProduct(g, u.T())
+		}
+		return batchProduct(v.T(), g)
+	}, v, u)
+}

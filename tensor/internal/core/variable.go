@@ -1,0 +1,111 @@
+package core
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/kiln-nb/kiln/tensor/internal/schedule"
+)
+
+// A Variable holds a Value that can be replaced. A tensor.Tensor is one.
+type Variable struct {
+	mutex sync.Mutex
+	value Value
+	grad  Value
+}
+
+// NewVariable holds v.
+func NewVariable(v Value) *Variable { return &Variable{value: v} }
+
+// Value returns what x holds now.
+func (x *Variable) Value() Value {
+	if x == nil {
+		Fail("the tensor is nil")
+	}
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	if x.value.node == nil {
+		Fail("the tensor is a zero Tensor; make one with tensor.New, tensor.Zeros or their kin")
+	}
+	return x.value
+}
+
+// IsLeaf reports whether RequireGrad was called on x itself.
+func (x *Variable) IsLeaf() bool {
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	return x.isLeaf()
+}
+
+func (x *Variable) isLeaf() bool { return x.value.history != nil && x.value.history.leaf == x }
+
+// RequireGrad makes x collect gradients.
+func (x *Variable) RequireGrad() {
+	if k := x.Value().Kind(); !k.IsFloat() {
+		Fail("only floats have gradients, not %v; Cast first", k)
+	}
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	if x.isLeaf() {
+		return
+	}
+	x.value.Pin()
+	if x.value = Record(x.value, func(g, _ Value, _ int) Value { return g }, x.value); x.value.history == nil {
+		x.value.history = &history{serial: serials.Add(1)}
+	}
+	x.value.history.leaf = x
+}
+
+// Set replaces x's contents with v, of the same shape and dtype, and drops their history. A leaf stays one.
+func (x *Variable) Set(v Value) {
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	switch v = v.Detach(); {
+	case x.isLeaf() && len(x.value.history.inputs) == 0:
+		v.history = x.value.history
+	case x.isLeaf():
+		v.history = &history{leaf: x, serial: serials.Add(1)}
+	}
+	x.value = v
+}
+
+// Assign is Set for any v that can be broadcast and cast to x. It sees to it that no graph builds up.
+func (x *Variable) Assign(v Value) {
+	old := x.Value()
+	sameDevice(old, v)
+	if shape, ok := broadcast(old.shape, v.shape); !ok || !slices.Equal(shape, old.shape) || v.lanes != old.lanes && v.lanes != 0 {
+		Fail("cannot assign shape %v to a tensor of shape %v", v.shape, old.shape)
+	}
+	v = v.Detach().Cast(old.Kind()).spread(old.shape, old.lanes)
+	must(schedule.Replace(old.node, v.node))
+	x.Set(v)
+}
+
+// Grad returns the gradient that x has collected, if any.
+func (x *Variable) Grad() (g Value, ok bool) {
+	x.Value()
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	return x.grad, x.grad.node != nil
+}
+
+// ZeroGrad makes the collected gradient zero.
+func (x *Variable) ZeroGrad() {
+	zero := x.Value().Literal(0)
+	x.mutex.Lock()
+	defer x.mutex.Unlock()
+	if x.grad.node != nil {
+		x.grad = zero
+	}
+}
+
+func (x *Variable) addGrad(g Value) {
+	x.mutex.Lock()
+	old := x.grad
+	if old.node != nil {
+		g = old.Add(g)
+	}
+	x.grad = g
+	x.mutex.Unlock()
+	must(schedule.Replace(old.node, g.node))
+}

@@ -1,0 +1,211 @@
+package graph
+
+import (
+	"slices"
+
+	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/ir"
+	"github.com/kiln-nb/kiln/internal/origin"
+)
+
+// The functions here trust their arguments. None returns an empty node that has sources,
+// or one that reads an empty source, so no kernel ever meets an empty loop.
+
+func leaf(op Op, d *device.Device, k ir.Kind, size int) *Node {
+	return &Node{Op: op, Kind: k, Size: size, Device: d, Origin: origin.Current()}
+}
+
+func derive(op Op, k ir.Kind, size int, dims []int, src ...*Node) *Node {
+	if size == 0 {
+		return leaf(Literal, src[0].Device, k, 0)
+	}
+	n := leaf(op, src[0].Device, k, size)
+	n.Dims, n.Src = dims, src
+	return n
+}
+
+// NewData copies elements onto a device.
+func NewData(d *device.Device, k ir.Kind, elements []byte) (*Node, error) {
+	block, err := d.Alloc(len(elements))
+	if err != nil {
+		return nil, err
+	}
+	if err := block.Write(elements, 0); err != nil {
+		block.Release()
+		return nil, err
+	}
+	block.Keep()
+	n := leaf(Data, d, k, len(elements)/k.Size())
+	n.Block = block
+	return n, nil
+}
+
+// NewLiteral repeats a word that is written into the generated code.
+func NewLiteral(d *device.Device, k ir.Kind, size int, word uint64) *Node {
+	n := leaf(Literal, d, k, size)
+	n.Imm = word
+	return n
+}
+
+// NewScalar repeats a word that is passed at launch.
+func NewScalar(d *device.Device, k ir.Kind, size int, word uint64) *Node {
+	n := leaf(Scalar, d, k, size)
+	n.Arg = word
+	return n
+}
+
+// NewIota counts from 0.
+func NewIota(d *device.Device, k ir.Kind, size int) *Node { return leaf(Iota, d, k, size) }
+
+// NewRandom draws each element from a hash of key and its position.
+func NewRandom(d *device.Device, draw uint64, size int, key uint64) *Node {
+	n := leaf(Random, d, ir.Float32, size)
+	if draw == Bits {
+		n.Kind = ir.Uint64
+	}
+	n.Imm, n.Arg = draw, key
+	return n
+}
+
+// NewMap applies fn to sources of one size, giving kind k. Integer division and shifts follow Go.
+func NewMap(fn ir.Op, imm uint64, k ir.Kind, src ...*Node) *Node {
+	n := derive(Map, k, src[0].Size, nil, src...)
+	n.Fn, n.Imm = fn, imm
+	return n
+}
+
+// NewView reads src through a window.
+func NewView(src *Node, w Window, shift int) *Node {
+	// Axes that walk on from each other become one, which spares the index arithmetic a division.
+	var sizes, strides []int
+	size := 1
+	for i, length := range w.Sizes {
+		size *= length
+		switch last := len(sizes) - 1; {
+		case length == 1:
+		case last >= 0 && strides[last] == length*w.Strides[i]:
+			sizes[last], strides[last] = sizes[last]*length, w.Strides[i]
+		default:
+			sizes, strides = append(sizes, length), append(strides, w.Strides[i])
+		}
+	}
+	switch {
+	case size == src.Size && (size == 1 || len(sizes) == 1 && strides[0] == 1):
+		return src
+	case src.Pinned.Load():
+	case src.Op == Literal:
+		return NewLiteral(src.Device, src.Kind, size, src.Imm)
+	case src.Op == Scalar:
+		return NewScalar(src.Device, src.Kind, size, src.Arg)
+	}
+	n := derive(View, src.Kind, size, slices.Concat([]int{w.Offset, w.Step, w.Slack}, sizes, strides), src)
+	n.Arg = uint64(shift)
+	return n
+}
+
+// NewPad lengthens an axis to total with the word fill, of which before come first.
+func NewPad(src *Node, a Axis, before, total int, fill uint64) *Node {
+	switch size := a.Outer * total * a.Inner; {
+	case total == a.Len:
+		return src
+	case a.Len == 0:
+		return NewLiteral(src.Device, src.Kind, size, fill)
+	default:
+		n := derive(Pad, src.Kind, size, []int{a.Outer, a.Len, a.Inner, total}, src)
+		n.Imm, n.Arg = fill, uint64(before)
+		return n
+	}
+}
+
+// NewGather gives src[o, index[o, j, i], i], and a fault for an index out of range.
+func NewGather(src *Node, a Axis, index *Node) *Node {
+	return derive(Gather, src.Kind, index.Size, []int{a.Outer, a.Len, a.Inner}, src, index)
+}
+
+// NewScatterAdd gives base with each src[o, j, i] added to [o, index[o, j, i], i], in the order of j.
+func NewScatterAdd(base *Node, a Axis, index, src *Node) *Node {
+	if index.Size == 0 {
+		return base
+	}
+	return derive(ScatterAdd, base.Kind, base.Size, []int{a.Outer, a.Len, a.Inner}, base, index, src)
+}
+
+// Reductions longer than these go in rounds, each over short runs. That shares
+// the work among threads, and keeps rounding error from growing with the length.
+const (
+	LongestRow    = 2048 // elements that lie side by side, and are summed in many lanes
+	longestColumn = 128
+)
+
+// NewReduce combines along an axis by fn. Each Reduce node gives [outer, runs, inner], and Dims[3] is a run's length.
+func NewReduce(fn ir.Op, src *Node, a Axis) *Node {
+	if a.Len == 0 {
+		return NewLiteral(src.Device, src.Kind, a.Outer*a.Inner, fn.Identity(src.Kind))
+	}
+	for a.Len > 1 {
+		run := a.Len
+		if a.Inner == 1 && run > LongestRow {
+			run = LongestRow / 2
+		} else if a.Inner > 1 && run > longestColumn {
+			run = longestColumn / 4
+		}
+		runs := (a.Len + run - 1) / run
+		src = derive(Reduce, src.Kind, a.Outer*runs*a.Inner, []int{a.Outer, a.Len, a.Inner, run}, src)
+		src.Fn, a.Len = fn, runs
+	}
+	return src
+}
+
+// NewScan gives the running combination by fn along an axis.
+func NewScan(fn ir.Op, src *Node, a Axis) *Node {
+	n := derive(Scan, src.Kind, src.Size, []int{a.Outer, a.Len, a.Inner}, src)
+	n.Fn = fn
+	return n
+}
+
+// NewMatMul multiplies [batch, m, k] by [batch, k, n].
+func NewMatMul(a, b *Node, batch, m, n, k int) *Node {
+	if k == 0 {
+		return NewLiteral(a.Device, a.Kind, batch*m*n, 0)
+	}
+	return derive(MatMul, a.Kind, batch*m*n, []int{batch, m, n, k}, a, b)
+}
+
+// NewConcat joins the rows of pieces that each have outer rows.
+func NewConcat(outer int, pieces []*Node) *Node {
+	filled := slices.DeleteFunc(slices.Clone(pieces), func(p *Node) bool { return p.Size == 0 })
+	switch len(filled) {
+	case 0:
+		return pieces[0]
+	case 1:
+		return filled[0]
+	}
+	size := 0
+	for _, p := range filled {
+		size += p.Size
+	}
+	return derive(Concat, filled[0].Kind, size, []int{outer}, filled...)
+}
+
+// NewHost runs f on the host, between sources and a result that may be on any devices.
+func NewHost(d *device.Device, k ir.Kind, size int, f HostFunc, src ...*Node) *Node {
+	n := derive(Host, k, size, nil, src...)
+	n.Device, n.Func = d, f
+	return n
+}
+
+// Move returns n's contents on another device. What is made from nothing is simply made there.
+func Move(n *Node, d *device.Device) *Node {
+	switch {
+	case n.Device == d:
+		return n
+	case n.Op >= Literal && n.Op <= Random:
+		there := leaf(n.Op, d, n.Kind, n.Size)
+		there.Imm, there.Arg = n.Imm, n.Arg
+		return there
+	}
+	return NewHost(d, n.Kind, n.Size, func(out []byte, in ...[]byte) error {
+		copy(out, in[0])
+		return nil
+	}, n)
+}

@@ -1,0 +1,233 @@
+package schedule
+
+import (
+	"slices"
+
+	"github.com/kiln-nb/kiln/internal/ir"
+	"github.com/kiln-nb/kiln/tensor/internal/graph"
+	"github.com/kiln-nb/kiln/tensor/internal/index"
+)
+
+const (
+	// A reduction this short is written out, so that each term has constant indices.
+	longestUnrolled = 4
+	// A loop this long fills the lanes of any processor.
+	wideLoop = 16
+)
+
+// A shape is the loops of an elementwise or reducing stage.
+type shape struct {
+	loops       []int // over the result, outermost first
+	within      []int // over one run of a Reduce anchor
+	lanesWithin bool  // lanes go along the reduction, not along the result
+	trial       trial
+}
+
+// A trial is what writing the stage's body once, into a kernel that is thrown away, showed of it.
+type trial struct {
+	*reader
+	loops, within []index.Expr
+	at            index.Expr
+}
+
+// shapeLoops starts from one flat loop, and cuts it wherever that dissolves a division in an index.
+// So operands that lie alike are walked as one long row, whatever their shapes were.
+func (s *stage) shapeLoops() {
+	s.loops = []int{s.root.Size}
+	cutsWithin := false
+	if s.anchor != nil {
+		run := s.anchor.Dims[3]
+		s.within, cutsWithin = []int{run}, s.anchor.Axis().Len%run == 0 && run > longestUnrolled
+	}
+	for s.try(); cut(&s.loops, s.trial.loops, s.trial.Algebra) || cutsWithin && cut(&s.within, s.trial.within, s.trial.Algebra); {
+		s.try()
+	}
+	if s.anchor != nil {
+		s.lanesWithin = s.prefersLanesWithin()
+	}
+	// A few long rows would leave threads idle.
+	if last := len(s.loops) - 1; s.mostRows() < wideLoop && s.loops[last] >= 1<<15 {
+		if pieces := index.GCD(s.loops[last], 2*wideLoop); pieces > 1 {
+			s.loops = append(s.loops[:last:last], pieces, s.loops[last]/pieces)
+			s.try()
+		}
+	}
+}
+
+func cut(extents *[]int, variables []index.Expr, algebra *index.Algebra) bool {
+	for i, v := range variables {
+		if run := algebra.Cut(v); run > 0 {
+			*extents = slices.Replace(*extents, i, i+1, (*extents)[i]/run, run)
+			return true
+		}
+	}
+	return false
+}
+
+func (s *stage) try() {
+	r := newWriter(nil).newReader(s)
+	t := trial{reader: r}
+	variables := func(extents []int) (each []index.Expr, flat index.Expr) {
+		for _, n := range extents {
+			v := r.Algebra.Var(r.Task(), n)
+			each, flat = append(each, v), flat.Times(n).Plus(v)
+		}
+		return each, flat
+	}
+	t.loops, t.at = variables(s.loops)
+	if s.anchor != nil {
+		var along index.Expr
+		t.within, along = variables(s.within)
+		r.anchor = r.term(t.at, along)
+	}
+	r.store(t.at, r.read(s.root, t.at))
+	s.trial = t
+}
+
+// scattered counts the loads that would not be of neighbours, were v to run along the lanes.
+func (r *reader) scattered(v index.Expr) (loads int) {
+	for _, a := range r.accesses {
+		if stride, linear := a.at.Stride(v); !linear || stride != 0 && stride != 1 {
+			loads++
+		}
+	}
+	return loads
+}
+
+func (s *stage) prefersLanesWithin() bool {
+	a, run := s.anchor.Axis(), s.anchor.Dims[3]
+	if run <= longestUnrolled {
+		return false
+	}
+	out, in := len(s.loops)-1, len(s.within)-1
+	if s.loops[out] == 1 || a.Inner == 1 && a.Len > run {
+		return true
+	}
+	across, along := s.trial.scattered(s.trial.loops[out]), s.trial.scattered(s.trial.within[in])
+	return along < across || along == across && s.loops[out] < min(wideLoop, s.within[in])
+}
+
+// mostRows is the most parts that the result can be dealt to tasks in. A loop that runs in lanes stays whole unless it is the only one.
+func (s *stage) mostRows() int {
+	if len(s.loops) == 1 || s.lanesWithin {
+		return s.root.Size
+	}
+	return s.root.Size / s.loops[len(s.loops)-1]
+}
+
+// work is roughly how many simple operations the stage does.
+func (s *stage) work() int {
+	turns := s.root.Size
+	if s.anchor != nil {
+		turns = max(turns, s.anchor.Src[0].Size)
+	}
+	return turns * (1 + s.weight/4)
+}
+
+// writeRows writes the stage for rows [lo, hi), when its result is seen as that many rows.
+func (r *reader) writeRows(rows int, lo, hi *ir.Value) {
+	s := r.stage
+	first, rest := s.loops[0], s.loops[1:]
+	for first%rows != 0 {
+		first, rest = first*rest[0], rest[1:]
+	}
+	per := int64(first / rows)
+	lo, hi = r.With(ir.Mul, lo, per), r.With(ir.Mul, hi, per)
+	r.loop(lo, hi, first, len(rest) == 0 && !s.lanesWithin, func(i index.Expr) {
+		r.nest(rest, i, !s.lanesWithin, func(at index.Expr) {
+			if s.anchor != nil {
+				r.anchor = r.reduce(at)
+			}
+			r.store(at, r.read(s.root, at))
+		})
+	})
+}
+
+// nest runs body inside loops of those extents, with their flat index appended to outer.
+func (r *reader) nest(extents []int, outer index.Expr, lastInLanes bool, body func(at index.Expr)) {
+	if len(extents) == 0 {
+		body(outer)
+		return
+	}
+	r.count(extents[0], lastInLanes && len(extents) == 1, func(i index.Expr) {
+		r.nest(extents[1:], outer.Times(extents[0]).Plus(i), lastInLanes, body)
+	})
+}
+
+// term returns term number along of the run that gives element at of a Reduce anchor.
+func (r *reader) term(at, along index.Expr) *ir.Value {
+	n := r.stage.anchor
+	a := n.Axis()
+	outer, run, inner := r.unflatten(at, n.Size/(a.Outer*a.Inner), a.Inner)
+	return r.read(n.Src[0], flatten(a, outer, r.Below(run.Times(n.Dims[3]).Plus(along), a.Len), inner))
+}
+
+var reductionNames = map[ir.Op]string{ir.Add: "sum", ir.Mul: "prod", ir.Min: "min", ir.Max: "max"}
+
+// reduce returns element at of a Reduce anchor.
+func (r *reader) reduce(at index.Expr) *ir.Value {
+	s, n := r.stage, r.stage.anchor
+	a, length := n.Axis(), n.Dims[3]
+	total := r.Builder.Var(r.Word(ir.Scalar(n.Kind), n.Fn.Identity(n.Kind)))
+	add := func(along index.Expr) { r.Accumulate(n.Fn, total, r.term(at, along)) }
+	before := r.operations
+	switch {
+	case length <= longestUnrolled:
+		for i := range length {
+			add(index.Const(i))
+		}
+	case a.Len%length == 0:
+		r.nest(s.within, index.Const(0), s.lanesWithin, add)
+	default: // the last run is short
+		_, run, _ := r.unflatten(at, n.Size/(a.Outer*a.Inner), a.Inner)
+		left := run.Times(-length).Plus(index.Const(a.Len)).Emit(r.Builder)
+		r.loop(r.Index(0), r.With(ir.Min, left, int64(length)), length, s.lanesWithin, add)
+	}
+	perTerm := r.operations - before
+	if length <= longestUnrolled {
+		perTerm /= length
+	}
+	r.step.flops += int64(1+perTerm) * int64(n.Src[0].Size)
+	r.operations = before
+	r.headline(reductionNames[n.Fn], n)
+	return r.Get(total)
+}
+
+// writeScan writes rows [lo, hi) of a Scan.
+func (r *reader) writeScan(lo, hi *ir.Value) {
+	n := r.stage.out
+	a, sum := n.Axis(), n.Kind
+	if sum == ir.Float32 {
+		sum = ir.Float64 // each total feeds the next, so error would grow with the length
+	}
+	r.headline("cum"+reductionNames[n.Fn], n)
+	r.operations++
+	r.loop(lo, hi, a.Outer, false, func(outer index.Expr) {
+		r.count(a.Inner, true, func(inner index.Expr) {
+			total := r.Builder.Var(r.Word(ir.Scalar(sum), n.Fn.Identity(sum)))
+			r.count(a.Len, false, func(along index.Expr) {
+				at := flatten(a, outer, along, inner)
+				r.Set(total, r.Op(n.Fn, r.Get(total), r.Cast(r.read(n.Src[0], at), sum)))
+				r.store(at, r.Cast(r.Get(total), n.Kind))
+			})
+		})
+	})
+}
+
+// writeScatter writes rows [lo, hi) of a ScatterAdd. Lanes hold different columns, so they never collide.
+func (r *reader) writeScatter(lo, hi *ir.Value) {
+	n := r.stage.out
+	a := n.Axis()
+	added := graph.Axis{Outer: a.Outer, Len: n.Src[1].Size / (a.Outer * a.Inner), Inner: a.Inner}
+	r.headline("scatter_add", n)
+	r.loop(lo, hi, a.Outer, false, func(outer index.Expr) {
+		r.nest([]int{a.Len, a.Inner}[:min(2, a.Inner)], outer, true, func(at index.Expr) { r.store(at, r.read(n.Src[0], at)) })
+		r.count(added.Len, false, func(along index.Expr) {
+			r.count(a.Inner, true, func(inner index.Expr) {
+				from := flatten(added, outer, along, inner)
+				to := flatten(a, outer, r.checkedIndex(n, from), inner)
+				r.store(to, r.Add(r.Load(r.address(n, to)), r.read(n.Src[2], from)))
+			})
+		})
+	})
+}

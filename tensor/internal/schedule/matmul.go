@@ -1,0 +1,182 @@
+package schedule
+
+import (
+	"github.com/kiln-nb/kiln/internal/ir"
+	"github.com/kiln-nb/kiln/tensor/internal/graph"
+	"github.com/kiln-nb/kiln/tensor/internal/index"
+)
+
+// A product writes a MatMul. Each task owns one block of the result:
+//
+//	for each slab of k:
+//	  copy the slab of the right side into panels one tile wide
+//	  for each strip of rows, one tile tall:
+//	    copy the strip of the left side
+//	    for each panel: add strip × panel to a tile of sums held in registers
+//	    after the last slab, run the epilogue on the strip's sums and store them
+//
+// The copies read through any views, and pad with zeros, so the tile's loop knows nothing of layouts or edges.
+type product struct {
+	*reader
+	tiling
+	node              *graph.Node
+	m, n, k           int
+	batch             index.Expr
+	top, left         *ir.Value // the block's first row and column
+	slab, deep        *ir.Value // the slab's first k, and how many it has
+	strips, panels    *ir.Buffer
+	sums              *ir.Buffer
+	leftByColumn      bool // the left side's neighbours in memory are in one column
+	rightByColumn     bool
+	rowStep, deepStep int // between elements of strips
+}
+
+func (r *reader) writeMatMul() {
+	n := r.stage.anchor
+	batches := n.Dims[0]
+	p := &product{reader: r, node: n, m: n.Dims[1], n: n.Dims[2], k: n.Dims[3]}
+	p.tiling = tile(n.Device.Caps, n.Kind.Size(), batches, p.m, p.n, p.k)
+	p.leftByColumn, p.rightByColumn = p.liesByColumn(n.Src[0], p.m, p.k), p.liesByColumn(n.Src[1], p.k, p.n)
+	r.headline("matmul", n)
+	r.step.tasks, r.step.work = batches*p.down*p.across, n.Size*(1+p.k/8)
+	r.step.flops = 2 * int64(n.Size) * int64(p.k)
+
+	// An odd number of cache lines between rows keeps them from evicting each other.
+	padded := func(length int) int { return (ceilDiv(length, 16) | 1) * 16 }
+	if p.leftByColumn {
+		p.rowStep, p.deepStep = 1, padded(p.rows)
+		p.strips = r.Scratch(n.Kind, p.depth*p.deepStep)
+	} else {
+		p.rowStep, p.deepStep = padded(p.depth), 1
+		p.strips = r.Scratch(n.Kind, p.tileRows*p.rowStep)
+	}
+	p.panels = r.Scratch(n.Kind, p.depth*p.columns)
+	p.sums = r.Scratch(n.Kind, p.columns*map[bool]int{true: p.rows, false: p.tileRows}[p.k > p.depth])
+
+	place, column := r.DivMod(r.Algebra.Var(r.Task(), r.step.tasks), p.across)
+	batch, row := r.DivMod(place, p.down)
+	p.batch, p.top, p.left = batch, row.Times(p.rows).Emit(r.Builder), column.Times(p.columns).Emit(r.Builder)
+	r.For(r.Index(0), r.Index(p.k), p.depth, p.writeSlab)
+}
+
+// liesByColumn reports whether walking down a column of an operand loads neighbours more often than walking along a row.
+func (p *product) liesByColumn(operand *graph.Node, rows, columns int) bool {
+	r := newWriter(nil).newReader(p.stage)
+	batch, row, column := r.Algebra.Var(r.Task(), p.node.Dims[0]), r.Algebra.Var(r.Task(), rows), r.Algebra.Var(r.Task(), columns)
+	r.read(operand, flatten(graph.Axis{Len: rows, Inner: columns}, batch, row, column))
+	return r.scattered(row) < r.scattered(column)
+}
+
+// span returns how much of a block of that size, starting at from, lies below total.
+func (p *product) span(from *ir.Value, size, total int) *ir.Value {
+	if total%size == 0 || total < size {
+		return p.Index(min(size, total))
+	}
+	return p.With(ir.Min, p.Sub(p.Index(total), from), int64(size))
+}
+
+func (p *product) times(x *ir.Value, n int) *ir.Value { return p.With(ir.Mul, x, int64(n)) }
+
+func (p *product) writeSlab(slab *ir.Value) {
+	p.slab, p.deep = slab, p.span(slab, p.depth, p.k)
+	tall, wide := p.span(p.top, p.rows, p.m), p.span(p.left, p.columns, p.n)
+	zero := p.Index(0)
+	p.packRight(wide)
+	if p.leftByColumn {
+		p.For(zero, p.deep, 1, func(k *ir.Value) {
+			p.Lanes(zero, p.Index(p.rows), func(i *ir.Value) { p.packLeft(zero, i, k, p.rows) })
+		})
+	}
+	p.For(zero, tall, p.tileRows, func(strip *ir.Value) {
+		first, sums := strip, zero
+		if !p.leftByColumn {
+			first = zero
+			p.For(zero, p.Index(p.tileRows), 1, func(i *ir.Value) {
+				p.Lanes(zero, p.deep, func(k *ir.Value) { p.packLeft(strip, i, k, p.tileRows) })
+			})
+		}
+		if p.k > p.depth {
+			sums = p.times(strip, p.columns)
+		}
+		p.For(zero, wide, p.tileColumns, func(panel *ir.Value) { p.writeTile(first, panel, p.Add(sums, panel)) })
+		p.If(p.Op(ir.Le, p.Index(p.k-p.depth), slab), func() { p.writeEpilogue(p.Add(p.top, strip), wide, sums) }, nil)
+	})
+}
+
+// operand returns an element of one side, or zero if guarded, its row or column, is not below limit.
+func (p *product) operand(side int, row, column, guarded *ir.Value, limit, unit int) *ir.Value {
+	a := [2]graph.Axis{{Len: p.m, Inner: p.k}, {Len: p.k, Inner: p.n}}[side]
+	inside := p.True()
+	if limit%unit != 0 {
+		inside = p.With(ir.Lt, guarded, int64(limit))
+	}
+	at := flatten(a, p.batch, p.Algebra.Var(row, a.Len), p.Algebra.Var(column, a.Inner))
+	return p.readIf(inside, p.Word(ir.Scalar(p.node.Kind), 0), p.node.Src[side], at)
+}
+
+func (p *product) packLeft(strip, i, k *ir.Value, unit int) {
+	row := p.Add(p.Add(p.top, strip), i)
+	p.Store(p.strips, p.Add(p.times(i, p.rowStep), p.times(k, p.deepStep)), p.operand(0, row, p.Add(p.slab, k), row, p.m, unit))
+}
+
+func (p *product) packRight(wide *ir.Value) {
+	zero := p.Index(0)
+	copyRow := func(panel, k *ir.Value) {
+		p.Lanes(zero, p.Index(p.tileColumns), func(j *ir.Value) {
+			column := p.Add(p.Add(p.left, panel), j)
+			to := p.Add(p.Add(p.times(panel, p.depth), p.times(k, p.tileColumns)), j)
+			p.Store(p.panels, to, p.operand(1, p.Add(p.slab, k), column, column, p.n, p.tileColumns))
+		})
+	}
+	if p.rightByColumn {
+		p.For(zero, wide, p.tileColumns, func(panel *ir.Value) {
+			p.For(zero, p.deep, 1, func(k *ir.Value) { copyRow(panel, k) })
+		})
+		return
+	}
+	p.For(zero, p.deep, 1, func(k *ir.Value) {
+		p.For(zero, wide, p.tileColumns, func(panel *ir.Value) { copyRow(panel, k) })
+	})
+}
+
+// writeTile multiplies the strip that starts at row first by a panel, into the sums that start at corner.
+func (p *product) writeTile(first, panel, corner *ir.Value) {
+	vectors := p.tileColumns / p.lanes
+	totals := make([]*ir.Value, p.tileRows*vectors)
+	for i := range totals {
+		totals[i] = p.Builder.Var(p.Word(ir.Type{Kind: p.node.Kind, Lanes: p.lanes}, 0))
+	}
+	plus := func(x *ir.Value, n int) *ir.Value { return p.With(ir.Add, x, int64(n)) }
+	p.For(p.Index(0), p.deep, 1, func(k *ir.Value) {
+		right := make([]*ir.Value, vectors)
+		for j := range right {
+			right[j] = p.LoadLanes(p.panels, plus(p.Add(p.times(panel, p.depth), p.times(k, p.tileColumns)), j*p.lanes), p.lanes)
+		}
+		for i := range p.tileRows {
+			left := p.Splat(p.Load(p.strips, plus(p.Add(first, p.times(k, p.deepStep)), i*p.rowStep)), p.lanes)
+			for j, total := range totals[i*vectors:][:vectors] {
+				p.Set(total, p.Op(ir.MulAdd, left, right[j], p.Get(total)))
+			}
+		}
+	})
+	place := func(i int) *ir.Value { return plus(corner, i/vectors*p.columns+i%vectors*p.lanes) }
+	p.If(p.Op(ir.Lt, p.Index(0), p.slab), func() {
+		for i, total := range totals {
+			p.Set(total, p.Add(p.Get(total), p.LoadLanes(p.sums, place(i), p.lanes)))
+		}
+	}, nil)
+	for i, total := range totals {
+		p.Store(p.sums, place(i), p.Get(total))
+	}
+}
+
+func (p *product) writeEpilogue(top, wide, sums *ir.Value) {
+	p.For(p.Index(0), p.span(top, p.tileRows, p.m), 1, func(i *ir.Value) {
+		row := p.Algebra.Var(p.Add(top, i), p.m)
+		p.Lanes(p.Index(0), wide, func(j *ir.Value) {
+			p.anchor = p.Load(p.sums, p.Add(p.Add(sums, p.times(i, p.columns)), j))
+			at := flatten(graph.Axis{Len: p.m, Inner: p.n}, p.batch, row, p.Algebra.Var(p.Add(p.left, j), p.n))
+			p.store(at, p.read(p.stage.root, at))
+		})
+	})
+}

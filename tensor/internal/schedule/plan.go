@@ -1,0 +1,207 @@
+package schedule
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/interrupt"
+	"github.com/kiln-nb/kiln/internal/origin"
+	"github.com/kiln-nb/kiln/tensor/internal/graph"
+)
+
+// A plan computes any request with a certain key. It names nodes by Number and holds none.
+type plan struct {
+	steps    []step
+	kept     []int
+	compiled bool
+}
+
+// A step is one launch, or one Host node.
+type step struct {
+	program      *device.Program // nil for a Host node
+	node         int             // whose origin and device it has
+	tasks, work  int
+	bytes, flops int64
+	buffers      []int
+	scalars      []scalar
+	faults       []int // the node behind each of the kernel's checks
+	fills        []int // nodes that need a block first
+	frees        []int // nodes whose block nothing later reads
+}
+
+// A scalar is a node's Arg, or a fixed word if node is negative.
+type scalar struct {
+	node int
+	word uint64
+}
+
+// planCacheBytes bounds the keys of cached plans. A program whose shapes never repeat would otherwise grow for ever.
+const planCacheBytes = 16 << 20
+
+var (
+	plans     = map[string]*plan{}
+	planBytes int
+)
+
+func planFor(r *request) (*plan, error) {
+	if p := plans[string(r.key)]; p != nil {
+		return p, nil
+	}
+	p := &plan{}
+	for _, g := range group(fuse(r)) {
+		s, err := g.step()
+		if err != nil {
+			return nil, err
+		}
+		p.steps = append(p.steps, s)
+	}
+	p.placeMemory(r)
+	const overhead = 256
+	if planBytes += len(r.key) + overhead; planBytes > planCacheBytes {
+		plans, planBytes = map[string]*plan{}, 0
+	}
+	plans[string(r.key)] = p
+	return p, nil
+}
+
+// placeMemory gives each result a block just before it is written, and takes it back after its last reader.
+func (p *plan) placeMemory(r *request) {
+	lastUse := make([]*step, len(r.nodes))
+	for i := range p.steps {
+		s := &p.steps[i]
+		for _, n := range s.buffers {
+			if lastUse[n] == nil && isPending(r.nodes[n]) {
+				s.fills = append(s.fills, n)
+			}
+			lastUse[n] = s
+		}
+	}
+	for n, s := range lastUse {
+		switch {
+		case s == nil || !isPending(r.nodes[n]):
+		case r.wishes[n]&keptIfAny != 0:
+			p.kept = append(p.kept, n)
+		default:
+			s.frees = append(s.frees, n)
+		}
+	}
+}
+
+func (p *plan) compile(r *request, stop interrupt.Watch) error {
+	for _, d := range devices {
+		var programs []*device.Program
+		var origins []origin.Pos
+		for _, s := range p.steps {
+			if n := r.nodes[s.node]; s.program != nil && n.Device == d {
+				programs, origins = append(programs, s.program), append(origins, n.Origin)
+			}
+		}
+		if err := d.Compile(programs, origins, stop); err != nil {
+			return err
+		}
+	}
+	p.compiled = true
+	return nil
+}
+
+func (p *plan) run(r *request, stop interrupt.Watch) error {
+	blocks := make([]*device.Block, len(r.nodes))
+	defer func() {
+		for _, block := range blocks {
+			if block != nil {
+				block.Release()
+			}
+		}
+	}()
+	launch := &device.Launch{Stop: stop}
+	for i := range p.steps {
+		s := &p.steps[i]
+		for _, n := range s.fills {
+			var err error
+			if blocks[n], err = r.nodes[n].Device.Alloc(r.nodes[n].Bytes()); err != nil {
+				return blame(r.nodes[n], err)
+			}
+		}
+		if !p.compiled {
+			if err := p.compile(r, stop); err != nil {
+				return err
+			}
+		}
+		if err := s.run(r, blocks, launch); err != nil {
+			return err
+		}
+		for _, n := range s.frees {
+			blocks[n].Release()
+			blocks[n] = nil
+		}
+	}
+
+	for _, n := range r.nodes {
+		n.Runs = min(n.Runs+1, 2)
+	}
+	for _, number := range p.kept {
+		n := r.nodes[number]
+		n.Block, blocks[number] = blocks[number], nil
+		n.Src, n.Func = nil, nil
+		n.Block.Keep()
+	}
+	return nil
+}
+
+func (s *step) run(r *request, blocks []*device.Block, l *device.Launch) error {
+	l.Tasks, l.Work, l.Buffers, l.Scalars = s.tasks, s.work, l.Buffers[:0], l.Scalars[:0]
+	for _, n := range s.buffers {
+		block := blocks[n]
+		if block == nil {
+			block = r.nodes[n].Block
+		}
+		l.Buffers = append(l.Buffers, block.Buffer)
+	}
+	node := r.nodes[s.node]
+	if s.program == nil {
+		return blame(node, runOnHost(node, l.Buffers))
+	}
+	for _, a := range s.scalars {
+		if a.node >= 0 {
+			a.word = r.nodes[a.node].Arg
+		}
+		l.Scalars = append(l.Scalars, a.word)
+	}
+	err := s.program.Launch(l, device.Bill{Origin: node.Origin, Bytes: s.bytes, Flops: s.flops})
+	if fault, ok := errors.AsType[*device.Fault](err); ok {
+		culprit := r.nodes[s.faults[fault.Number]]
+		if culprit.Op == graph.Map {
+			return blame(culprit, errors.New("integer division by zero"))
+		}
+		return blame(culprit, fmt.Errorf("index %d is out of range for an axis of length %d", fault.Detail, culprit.Axis().Len))
+	}
+	return err
+}
+
+// runOnHost takes the buffers of n's sources, and then n's own.
+func runOnHost(n *graph.Node, buffers []device.Buffer) error {
+	if n.Size == 0 {
+		return nil
+	}
+	sources := make([][]byte, len(n.Src))
+	for i, src := range n.Src {
+		sources[i] = make([]byte, src.Bytes())
+		if err := buffers[i].Read(sources[i], 0); err != nil {
+			return err
+		}
+	}
+	out := make([]byte, n.Bytes())
+	if err := n.Func(out, sources...); err != nil {
+		return err
+	}
+	return buffers[len(n.Src)].Write(out, 0)
+}
+
+// blame names the line that asked for n, since lazy work fails long after it.
+func blame(n *graph.Node, err error) error {
+	if err == nil || n.Origin == 0 {
+		return err
+	}
+	return fmt.Errorf("%v: %w", n.Origin, err)
+}

@@ -1,0 +1,129 @@
+package schedule
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/tensor/internal/graph"
+)
+
+// A wish is what a request wants done with a node.
+type wish uint8
+
+const (
+	stored    wish = 1 << iota // give it a buffer
+	keptIfAny                  // if it gets a buffer, leave it with the node
+	apart                      // and share no kernel with what reads it
+)
+
+// A request is the part of the graph that some nodes still depend on. Its slices are reused.
+type request struct {
+	nodes  []*graph.Node // by Number: each after its sources
+	wishes []wish
+	key    []byte
+	stack  []visit
+}
+
+type visit struct {
+	node *graph.Node
+	next int
+}
+
+var (
+	current request
+	walks   uint64
+	devices []*device.Device // their places stand for them in keys
+)
+
+// walk numbers what the roots depend on. It does not recurse, because graphs may be very deep.
+func walk(roots []*graph.Node, keepAll bool) *request {
+	r := &current
+	walks++
+	for _, root := range roots {
+		r.enter(root)
+		for len(r.stack) > 0 {
+			top := &r.stack[len(r.stack)-1]
+			if n := top.node; top.next < len(n.Src) {
+				top.next++
+				r.enter(n.Src[top.next-1])
+			} else {
+				*top, r.stack = visit{}, r.stack[:len(r.stack)-1]
+				n.Number = len(r.nodes)
+				r.nodes, r.wishes = append(r.nodes, n), append(r.wishes, 0)
+			}
+		}
+	}
+	for _, root := range roots {
+		r.wishes[root.Number] = stored | keptIfAny
+	}
+	for _, n := range slices.Backward(r.nodes) {
+		r.wish(n, keepAll)
+	}
+	r.describe()
+	return r
+}
+
+func (r *request) enter(n *graph.Node) {
+	if n.Walk != walks {
+		n.Walk = walks
+		r.stack = append(r.stack, visit{node: n})
+	}
+}
+
+// wish decides what is kept. Nobody can tell which tensors the program still holds, so the
+// evidence is repetition: what is being computed again is likely to be wanted yet again.
+func (r *request) wish(n *graph.Node, keepAll bool) {
+	w := &r.wishes[n.Number]
+	if !isPending(n) {
+		*w = 0
+		return
+	}
+	if keepAll || n.Runs > 0 {
+		*w |= keptIfAny
+	}
+	if n.Pinned.Load() {
+		if n.Op == graph.View {
+			n.Src[0].Pinned.Store(true)
+		} else {
+			*w = stored | keptIfAny | apart
+		}
+	}
+	readsPart := n.Op == graph.Gather || n.Op == graph.View && n.Size < n.Src[0].Size
+	for _, src := range n.Src {
+		if n.Runs == 0 && src.Runs > 1 && !readsPart && !isFree(src) {
+			r.wishes[src.Number] |= stored
+		}
+	}
+}
+
+func (r *request) describe() {
+	key := r.key[:0]
+	for i, n := range r.nodes {
+		place := slices.Index(devices, n.Device)
+		if place < 0 {
+			place, devices = len(devices), append(devices, n.Device)
+		}
+		key = binary.AppendUvarint(binary.AppendUvarint(append(key, byte(n.Kind)), uint64(place)), uint64(n.Size))
+		if !isPending(n) {
+			key = append(key, byte(graph.Data))
+			continue
+		}
+		key = binary.AppendUvarint(append(key, byte(n.Op), byte(n.Fn), byte(r.wishes[i])), n.Imm)
+		key = binary.AppendUvarint(key, uint64(len(n.Dims)))
+		for _, d := range n.Dims {
+			key = binary.AppendVarint(key, int64(d))
+		}
+		key = binary.AppendUvarint(key, uint64(len(n.Src)))
+		for _, src := range n.Src {
+			key = binary.AppendUvarint(key, uint64(i-src.Number))
+		}
+	}
+	r.key = key
+}
+
+// finish lets go of the nodes, so that their memory can be collected.
+func (r *request) finish() {
+	clear(r.nodes)
+	r.nodes, r.wishes = r.nodes[:0], r.wishes[:0]
+}

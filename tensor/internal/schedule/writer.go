@@ -1,0 +1,160 @@
+package schedule
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kiln-nb/kiln/internal/ir"
+	"github.com/kiln-nb/kiln/tensor/internal/graph"
+	"github.com/kiln-nb/kiln/tensor/internal/index"
+)
+
+// A writer builds one kernel, and the step that launches it.
+type writer struct {
+	*ir.Builder
+	step   step
+	places map[*graph.Node]place
+	args   map[*graph.Node]*ir.Value
+
+	headlines, mentions []string // for the kernel's name
+	operations          int      // for each element of the stage being written
+}
+
+// A place is where a node's elements are, from element start on.
+type place struct {
+	buffer *ir.Buffer
+	start  *ir.Value
+}
+
+func newWriter(n *graph.Node) *writer {
+	w := &writer{Builder: ir.NewBuilder(""), places: map[*graph.Node]place{}, args: map[*graph.Node]*ir.Value{}}
+	if n != nil {
+		w.step.node = n.Number
+	}
+	return w
+}
+
+func (g *stageGroup) step() (step, error) {
+	s := g.stages[0]
+	n := s.out
+	if n.Op == graph.Host || n.Size == 0 {
+		host := step{node: n.Number}
+		for _, src := range append(slices.Clone(n.Src), n) {
+			host.buffers = append(host.buffers, src.Number)
+		}
+		return host, nil
+	}
+
+	w := newWriter(g.stages[len(g.stages)-1].out)
+	switch {
+	case s.isLoopNest():
+		w.writeGroup(g)
+	case s.anchor != nil:
+		w.writeStage(s, (*reader).writeMatMul)
+	default:
+		rows := n.Axis().Outer
+		w.step.work = 4 * (n.Size + n.Src[len(n.Src)-1].Size)
+		lo, hi := w.deal(rows, max(1, taskWork/(n.Size/rows)))
+		if n.Op == graph.Scan {
+			w.writeStage(s, func(r *reader) { r.writeScan(lo, hi) })
+		} else {
+			w.writeStage(s, func(r *reader) { r.writeScatter(lo, hi) })
+		}
+	}
+	w.Kernel().Name = w.name()
+	var err error
+	w.step.program, err = n.Device.Program(w.Kernel())
+	return w.step, err
+}
+
+// deal gives each task perTask of the rows, and returns the running task's.
+func (w *writer) deal(rows, perTask int) (lo, hi *ir.Value) {
+	w.step.tasks = (rows + perTask - 1) / perTask
+	lo = w.With(ir.Mul, w.Task(), int64(perTask))
+	return lo, w.Op(ir.Min, w.With(ir.Add, lo, int64(perTask)), w.fixed(rows))
+}
+
+func (w *writer) writeGroup(g *stageGroup) {
+	perTask := g.rowsPerTask()
+	lo, hi := w.deal(g.rows, perTask)
+	if g.rows == 1 && g.stages[0].mostRows() > 1 || g.rows == 1 && g.stages[0].anchor != nil {
+		perTask, lo, hi = 1, w.Index(0), w.Index(1) // loops of known length need less code
+	}
+	w.step.work = g.work
+	for _, s := range g.stages {
+		if row := s.out.Size / g.rows; g.isPrivate(s) {
+			w.places[s.out] = place{w.Scratch(s.out.Kind, perTask*row), w.With(ir.Mul, lo, int64(row))}
+		}
+		w.writeStage(s, func(r *reader) { r.writeRows(g.rows, lo, hi) })
+	}
+}
+
+// writeStage calls write, and counts what the stage moves and computes.
+func (w *writer) writeStage(s *stage, write func(*reader)) {
+	known := len(w.step.buffers)
+	w.operations = 0
+	write(w.newReader(s))
+	w.step.flops += int64(w.operations) * int64(s.root.Size)
+	turns := s.root.Size
+	if s.anchor != nil {
+		turns = max(turns, s.anchor.Src[0].Size, s.anchor.Src[len(s.anchor.Src)-1].Size)
+	}
+	for _, number := range w.step.buffers[known:] {
+		n := s.fusion.nodes[number]
+		w.step.bytes += int64(min(n.Size, turns) * n.Kind.Size())
+	}
+}
+
+// address returns where element at of a stored node is.
+func (w *writer) address(n *graph.Node, at index.Expr) (*ir.Buffer, *ir.Value) {
+	p, ok := w.places[n]
+	if !ok {
+		p = place{w.Argument(n.Kind), w.Index(0)}
+		w.places[n], w.step.buffers = p, append(w.step.buffers, n.Number)
+	}
+	return p.buffer, w.Sub(at.Emit(w.Builder), p.start)
+}
+
+// arg returns n's Arg, as each launch passes it.
+func (w *writer) arg(n *graph.Node, k ir.Kind) *ir.Value {
+	if w.args[n] == nil {
+		w.args[n], w.step.scalars = w.Param(k), append(w.step.scalars, scalar{node: n.Number})
+	}
+	return w.args[n]
+}
+
+// fixed returns an Index that the plan knows but the code does not, so that other plans can share the code.
+func (w *writer) fixed(n int) *ir.Value {
+	w.step.scalars = append(w.step.scalars, scalar{node: -1, word: uint64(n)})
+	return w.Param(ir.Index)
+}
+
+// fault returns the number for a check that n makes.
+func (w *writer) fault(n *graph.Node) int {
+	w.step.faults = append(w.step.faults, n.Number)
+	return len(w.step.faults) - 1
+}
+
+// headline names the kernel after n, and bills the first such node's line for it.
+func (w *writer) headline(name string, n *graph.Node) {
+	if len(w.headlines) == 0 {
+		w.step.node = n.Number
+	}
+	w.headlines = append(w.headlines, name)
+}
+
+func (w *writer) mention(name string) { w.mentions = append(w.mentions, name) }
+
+func (w *writer) name() string {
+	const mostWords = 4
+	var words []string
+	for _, word := range slices.Concat(w.headlines, w.mentions) {
+		if len(words) < mostWords && !slices.Contains(words, word) {
+			words = append(words, word)
+		}
+	}
+	if len(words) == 0 {
+		return "copy"
+	}
+	return strings.Join(words, "_")
+}

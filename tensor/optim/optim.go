@@ -1,0 +1,146 @@
+// Package optim updates parameters from their gradients.
+package optim
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/kiln-nb/kiln/tensor"
+	"github.com/kiln-nb/kiln/tensor/internal/core"
+)
+
+// An Optimizer holds parameters, and what it remembers of their gradients. Make one with SGD or Adam.
+// The fields are read at each step, and changing one compiles nothing.
+type Optimizer struct {
+	Rate         float64
+	Decay        float64 // decoupled weight decay: each step first shrinks a parameter by Rate*Decay
+	Clip         float64 // if positive, gradients are scaled down so that together their norm is at most this
+	Momentum     float64 // for SGD
+	Beta1, Beta2 float64 // for Adam: how slowly it forgets gradients, and their squares
+
+	stepping sync.Mutex
+	rule     rule
+	params   []*param
+}
+
+type param struct {
+	*core.Variable
+	moments []core.Value // nothing else refers to these, so each can be discarded as soon as it is replaced
+	steps   int
+}
+
+// SGD returns stochastic gradient descent, with no momentum until that field is set.
+func SGD(params []*tensor.Tensor, rate float64) *Optimizer {
+	return &Optimizer{Rate: rate, rule: sgd, params: adopt(params, 1)}
+}
+
+// Adam returns Kingma and Ba's optimiser, with PyTorch's defaults. Setting Decay makes it AdamW.
+func Adam(params []*tensor.Tensor, rate float64) *Optimizer {
+	return &Optimizer{Rate: rate, Beta1: 0.9, Beta2: 0.999, rule: adam, params: adopt(params, 2)}
+}
+
+func adopt(tensors []*tensor.Tensor, moments int) []*param {
+	if len(tensors) == 0 {
+		core.Fail("there are no parameters to optimise; nn.Params finds only tensors on which RequireGrad was called")
+	}
+	params := make([]*param, len(tensors))
+	for i, t := range tensors {
+		if first := slices.Index(tensors, t); first < i {
+			core.Fail("parameters %d and %d are the same tensor; nn.Params lists each once", first, i)
+		}
+		p := &param{Variable: (*core.Variable)(t)}
+		if !p.Value().Kind().IsFloat() {
+			core.Fail("parameter %d is %v, but only floats can be optimised", i, p.Value().Kind())
+		}
+		for range moments {
+			zero := widen(p.Value()).Filled(core.Int(0))
+			zero.Pin()
+			p.moments = append(p.moments, zero)
+		}
+		params[i] = p
+	}
+	return params
+}
+
+// Step differentiates loss and updates the parameters that it depends on. The loss stays readable.
+// If it fails or is interrupted, nothing has changed.
+func (o *Optimizer) Step(loss *tensor.Tensor) {
+	o.stepping.Lock()
+	defer o.stepping.Unlock()
+	y := (*core.Variable)(loss).Value()
+	xs := make([]core.Value, len(o.params))
+	for i, p := range o.params {
+		xs[i] = p.Value()
+	}
+	all, reached := core.Gradients(y, xs...)
+	var params []*param
+	var grads []core.Value
+	for i, p := range o.params {
+		if reached[i] {
+			params, grads = append(params, p), append(grads, all[i])
+		}
+	}
+	if len(params) == 0 {
+		core.Fail("the loss depends on none of this optimiser's parameters; was the model made again after the optimiser?")
+	}
+	o.update(params, grads, y)
+}
+
+// Apply updates the parameters from gradients made elsewhere: one for each, in their order. A nil gradient is skipped.
+func (o *Optimizer) Apply(grads ...*tensor.Tensor) {
+	o.stepping.Lock()
+	defer o.stepping.Unlock()
+	if len(grads) != len(o.params) {
+		core.Fail("Apply needs a gradient for each of %d parameters, not %d", len(o.params), len(grads))
+	}
+	var params []*param
+	var values []core.Value
+	for i, p := range o.params {
+		if grads[i] == nil {
+			continue
+		}
+		g, x := (*core.Variable)(grads[i]).Value(), p.Value()
+		if !slices.Equal(g.Shape(), x.Shape()) {
+			core.Fail("gradient %d has shape %v, but its parameter has %v", i, g.Shape(), x.Shape())
+		}
+		params, values = append(params, p), append(values, g.Cast(x.Kind()))
+	}
+	if len(params) > 0 {
+		o.update(params, values)
+	}
+}
+
+// update computes the new parameters and moments in one plan with also, and only then replaces the old.
+func (o *Optimizer) update(params []*param, grads []core.Value, also ...core.Value) {
+	o.check()
+	for i, g := range grads {
+		grads[i] = widen(g)
+	}
+	scale := clipping(grads, o.Clip)
+	moments, updated := make([][]core.Value, len(params)), make([]core.Value, len(params))
+	for i, p := range params {
+		x := p.Value()
+		var change core.Value
+		change, moments[i] = o.rule(o, grads[i].Mul(scale.To(x.Device()).Cast(grads[i].Kind())), p.moments, p.steps+1)
+		updated[i] = widen(x).Times(1 - o.Rate*o.Decay).Sub(change).Cast(x.Kind())
+		also = append(append(also, moments[i]...), updated[i])
+	}
+	core.Realize(also...)
+	for i, p := range params {
+		p.Set(updated[i])
+		core.Discard(p.moments...)
+		p.moments, p.steps = moments[i], p.steps+1
+	}
+}
+
+func (o *Optimizer) check() {
+	if o.rule == nil {
+		core.Fail("this Optimizer has no parameters; make one with optim.SGD or optim.Adam")
+	}
+	if !(o.Rate >= 0 && o.Decay >= 0 && o.Clip >= 0 && o.Momentum >= 0) {
+		core.Fail("Rate %v, Decay %v, Clip %v and Momentum %v must not be negative or NaN", o.Rate, o.Decay, o.Clip, o.Momentum)
+	}
+	if !(o.Beta1 >= 0 && o.Beta1 < 1 && o.Beta2 >= 0 && o.Beta2 < 1) {
+		core.Fail("Beta1 %v and Beta2 %v must be at least 0 and below 1", o.Beta1, o.Beta2)
+	}
+}
