@@ -8,8 +8,10 @@ package tensor
 
 import (
 	"fmt"
+	"reflect"
 
 	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/erased"
 	"github.com/kiln-nb/kiln/tensor/internal/core"
 )
 
@@ -88,6 +90,10 @@ func (t *Tensor) Int64s() []int64 { return Values[int64](t) }
 // Values returns a row-major copy of the elements as any Go number type or bool.
 // They are converted as by Cast, so every value that T can hold arrives exactly.
 func Values[T any](t *Tensor) []T { return core.Values[T](t.value()) }
+
+func init() {
+	erased.TensorValues = func(t, like any) any { return t.(*Tensor).value().Slice(reflect.TypeOf(like).Elem()) }
+}
 
 // String computes t, and returns its elements and then its dtype and shape. A long axis shows only its ends.
 func (t *Tensor) String() string {

@@ -1,0 +1,6 @@
+// Package erased offers the cores of Kiln's generic functions without their type parameters.
+// A cell may instantiate those with types of its own, for which nothing was compiled.
+package erased
+
+// TensorValues is tensor.Values: it returns a slice of the same type as like. Package tensor sets it.
+var TensorValues func(t, like any) any
