@@ -200,6 +200,26 @@ func TestExplicitVectorsOfEveryWidth(t *testing.T) {
 	})
 }
 
+// A device may fit its vectors to a loop whose length is known.
+func TestLoopsOfEveryKnownLength(t *testing.T) {
+	var jobs []job
+	for _, k := range []ir.Kind{ir.Uint8, ir.Int16, ir.Int32, ir.Int64} {
+		for n := 4; n <= 128; n *= 2 {
+			b := ir.NewBuilder(fmt.Sprint("quotients_", k, "_", n))
+			buf := b.Argument(k)
+			b.Lanes(b.Index(0), b.Index(n), func(i *ir.Value) { b.Store(buf, i, b.With(ir.Div, b.Load(buf, i), 3)) })
+			jobs = append(jobs, job{kernel: b.Kernel(), data: [][]uint64{counting(k, n)}})
+		}
+	}
+	onEveryDevice(t, func(t *testing.T, s subject) {
+		for n, out := range s.run(t, jobs...) {
+			must(t, out.err)
+			want := sequence(len(out.data[0]), func(i int) uint64 { return uint64(i % 11 / 3) })
+			expect(t, jobs[n].kernel.Name, jobs[n].kinds()[0], out.data[0], want)
+		}
+	})
+}
+
 func TestFloatReductions(t *testing.T) {
 	const n = 1237
 	ops := []ir.Op{ir.Add, ir.Min, ir.Max}

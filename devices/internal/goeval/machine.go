@@ -111,7 +111,7 @@ func (a *assembler) result(v *ir.Value) *register {
 	}
 	l := a.plan.lives[v]
 	r := &register{shape: shape{v.Type.Size(), v.Type.Lanes}, view: view{spread: -1}}
-	if v.Op == ir.Splat && !l.spelt && v.Type.Kind != ir.Bool {
+	if v.Op == ir.Splat && !l.spelt && v.Type.Kind != ir.Bool && r.size*r.lanes > line {
 		r.lanes, r.spread = line/r.size, 0
 	}
 	// Constants and loop indices are not written where they appear, so they share with nothing.
