@@ -7,6 +7,8 @@ import (
 	"math"
 	"reflect"
 	"slices"
+
+	"github.com/kiln-nb/kiln/tensor"
 )
 
 const (
@@ -72,7 +74,10 @@ func (a *Array) append(r reflect.Value, shape []int, n int) error {
 		if !slices.Equal(t.Shape(), shape) {
 			return fmt.Errorf("ragged: shape %v follows shape %v", t.Shape(), shape)
 		}
-		a.Values, a.Bytes = append(a.Values, t.First(n).Float64s()...), t.DType() == "uint8"
+		if len(shape) > 0 && shape[0] > n {
+			t = t.Slice(0, 0, n)
+		}
+		a.Values, a.Bytes = append(a.Values, t.Float64s()...), t.DType() == tensor.Uint8
 		return nil
 	}
 	switch {
@@ -134,11 +139,13 @@ func unwrap(r reflect.Value) reflect.Value {
 
 func isList(r reflect.Value) bool { return r.Kind() == reflect.Slice || r.Kind() == reflect.Array }
 
-func tensorIn(r reflect.Value) (Tensor, bool) {
-	if r.Kind() != reflect.Pointer || r.IsNil() {
-		return Tensor{}, false
+func tensorIn(r reflect.Value) (*tensor.Tensor, bool) {
+	if r.Kind() == reflect.Pointer && !r.IsNil() {
+		if t, ok := AsTensor(r.Interface()); ok {
+			return Unpack(t), true
+		}
 	}
-	return AsTensor(r.Interface())
+	return nil, false
 }
 
 func number(r reflect.Value) (float64, error) {

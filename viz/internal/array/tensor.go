@@ -1,42 +1,30 @@
 package array
 
 import (
-	"fmt"
-	"reflect"
+	"strings"
+
+	"github.com/kiln-nb/kiln/tensor"
 )
 
-type tensorMethods interface {
-	Shape() []int
-	Float64s() []float64
-	Int64s() []int64
-	Device() string
-	String() string
-}
-
-// A Tensor is a user's tensor, which has not been read yet.
-type Tensor struct{ tensorMethods }
-
-// AsTensor reports whether v is a tensor.
-func AsTensor(v any) (Tensor, bool) {
-	t, ok := v.(tensorMethods)
-	return Tensor{t}, ok
-}
-
-func (t Tensor) call(method string, args ...int) any {
-	var in []reflect.Value
-	for _, arg := range args {
-		in = append(in, reflect.ValueOf(arg))
+// AsTensor returns what v holds now, if it is a tensor or, like a field, can make one.
+// Nothing is computed, and a later Assign does not change the result.
+func AsTensor(v any) (*tensor.Tensor, bool) {
+	if source, ok := v.(interface{ Tensor() *tensor.Tensor }); ok {
+		v = source.Tensor()
 	}
-	return reflect.ValueOf(t.tensorMethods).MethodByName(method).Call(in)[0].Interface()
+	if t, ok := v.(*tensor.Tensor); ok && t != nil {
+		return t.Detach(), true
+	}
+	return nil, false
 }
 
-// DType names the type of the elements.
-func (t Tensor) DType() string { return fmt.Sprint(t.call("DType")) }
-
-// First returns at most n entries of the first axis.
-func (t Tensor) First(n int) Tensor {
-	if shape := t.Shape(); len(shape) > 0 && shape[0] > n {
-		t, _ = AsTensor(t.call("Slice", 0, 0, n))
+// Unpack turns the lanes of a vector dtype, such as float32x4, into a last axis.
+func Unpack(t *tensor.Tensor) *tensor.Tensor {
+	scalar, _, isVector := strings.Cut(t.DType().String(), "x")
+	for d := tensor.Bool; isVector && d <= tensor.Uint64; d++ {
+		if d.String() == scalar {
+			return t.Cast(d)
+		}
 	}
 	return t
 }

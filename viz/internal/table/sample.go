@@ -7,12 +7,15 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kiln-nb/kiln/tensor"
 	"github.com/kiln-nb/kiln/viz/internal/array"
 	"github.com/kiln-nb/kiln/viz/internal/style"
 )
 
-// gap stands for the indices that are left out of an axis.
-const gap = -1
+const (
+	gap     = -1      // stands for the indices that are left out of an axis
+	maxRead = 1 << 20 // a larger tensor is not copied, and has no summary
+)
 
 // A sample is the part of a tensor that is shown. Every tensor is seen as a stack of matrices.
 type sample struct {
@@ -28,7 +31,7 @@ type cell struct {
 	text  string
 }
 
-func take(t array.Tensor) sample {
+func take(t *tensor.Tensor) sample {
 	s := sample{shape: t.Shape()}
 	if slices.Contains(s.shape, 0) {
 		s.summary = []string{"empty"}
@@ -39,12 +42,30 @@ func take(t array.Tensor) sample {
 	if stack[0] > 1 {
 		s.rows = ends(stack[1], 8, 3)
 	}
-	values := t.Float64s()
-	var integers []int64
-	if strings.Contains(t.DType(), "int") {
-		integers = t.Int64s()
+	if stack[0]*stack[1]*stack[2] > maxRead {
+		t = s.corners(t.Reshape(stack[:]...))
+		values := t.Float64s()
+		s.fill(t, values, ends(len(values), len(values), 0))
+		return s
 	}
-	var offsets []int
+	values := t.Float64s()
+	s.fill(t, values, s.offsets(stack))
+	s.summary = summarise(values)
+	return s
+}
+
+// corners returns the elements of a stack that are shown, so that no others need leave the device.
+func (s sample) corners(stack *tensor.Tensor) *tensor.Tensor {
+	for axis, indices := range [][]int{s.matrices, s.rows, s.columns} {
+		if edge, length := slices.Index(indices, gap), stack.Dim(axis); edge > 0 {
+			stack = tensor.Concat(axis, stack.Slice(axis, 0, edge), stack.Slice(axis, length-edge, length))
+		}
+	}
+	return stack
+}
+
+// offsets returns where in a stack the elements that are shown are.
+func (s sample) offsets(stack [3]int) (offsets []int) {
 	for _, m := range s.matrices {
 		for _, r := range s.rows {
 			for _, c := range s.columns {
@@ -54,25 +75,50 @@ func take(t array.Tensor) sample {
 			}
 		}
 	}
-	shown := make([]float64, len(offsets))
-	for i, offset := range offsets {
-		shown[i] = values[offset]
+	return offsets
+}
+
+// fill makes cells of the elements at some offsets in t, whose elements are values.
+func (s *sample) fill(t *tensor.Tensor, values []float64, offsets []int) {
+	shown := pick(values, offsets)
+	var texts []string
+	switch t.DType() {
+	case tensor.Float16, tensor.BFloat16, tensor.Float32:
+		texts = floatTexts(shown, 32)
+	case tensor.Float64:
+		texts = floatTexts(shown, 64)
+	case tensor.Bool:
+		texts = exactTexts[bool](t, offsets)
+	case tensor.Uint64:
+		texts = exactTexts[uint64](t, offsets)
+	default:
+		texts = exactTexts[int64](t, offsets)
 	}
-	format := floatFormat(shown)
 	for i, v := range shown {
-		c := cell{value: v, text: format(v)}
-		if integers != nil {
-			c.text = strconv.FormatInt(integers[offsets[i]], 10)
-		} else if t.DType() == "bool" {
-			c.text = strconv.FormatBool(v != 0)
-		}
-		if array.Finite(v) {
-			s.largest = max(s.largest, math.Abs(v))
-		}
-		s.cells = append(s.cells, c)
+		s.cells = append(s.cells, cell{v, texts[i]})
 	}
-	s.summary = summarise(values)
-	return s
+	s.largest = largest(shown)
+}
+
+func pick[T any](values []T, offsets []int) []T {
+	picked := make([]T, len(offsets))
+	for i, offset := range offsets {
+		picked[i] = values[offset]
+	}
+	return picked
+}
+
+// largest returns the greatest finite magnitude.
+func largest(values []float64) float64 {
+	lo, hi := array.Extent(values)
+	return max(0, -lo, hi)
+}
+
+func exactTexts[T any](t *tensor.Tensor, offsets []int) (texts []string) {
+	for _, v := range pick(tensor.Values[T](t), offsets) {
+		texts = append(texts, fmt.Sprint(v))
+	}
+	return texts
 }
 
 // asStack returns how many matrices, rows and columns a shape has.
@@ -96,18 +142,19 @@ func ends(length, limit, edge int) []int {
 	return indices
 }
 
-// floatFormat chooses one notation for all the values, so that their points line up.
-// No value but zero is shown as zero.
-func floatFormat(values []float64) func(float64) string {
+// floatTexts uses one notation for all the values, so that their points line up.
+// No value but zero is shown as zero, and a lone value is shown in full.
+func floatTexts(values []float64, bits int) (texts []string) {
 	if len(values) == 1 {
-		return func(v float64) string { return strconv.FormatFloat(v, 'g', 7, 64) }
+		return []string{strconv.FormatFloat(values[0], 'g', -1, bits)}
 	}
+	allSmall := largest(values) < 0.01
 	notation, digits := byte('f'), 0
 	for _, v := range values {
 		if !array.Finite(v) || v == 0 {
 			continue
 		}
-		if size := math.Abs(v); size >= 1e8 || size < 1e-4 {
+		if size := math.Abs(v); allSmall || size >= 1e8 || size < 1e-4 {
 			notation, digits = 'e', 3
 			break
 		}
@@ -116,7 +163,10 @@ func floatFormat(values []float64) func(float64) string {
 			digits = 4 // or it would pass for a whole number
 		}
 	}
-	return func(v float64) string { return strconv.FormatFloat(v, notation, digits, 64) }
+	for _, v := range values {
+		texts = append(texts, strconv.FormatFloat(v, notation, digits, 64))
+	}
+	return texts
 }
 
 // summarise gives the range and mean of the finite values, and counts the others.

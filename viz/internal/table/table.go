@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kiln-nb/kiln/internal/display"
+	"github.com/kiln-nb/kiln/tensor"
 	"github.com/kiln-nb/kiln/viz/internal/array"
 	"github.com/kiln-nb/kiln/viz/internal/style"
 )
@@ -15,15 +16,19 @@ import (
 const cellStyle = "padding:2px 9px;text-align:right;white-space:nowrap"
 
 // Bundle shows t's shape, dtype and device over its values, leaving out the middle of long axes.
-func Bundle(t array.Tensor) display.Bundle {
-	s := take(t)
+func Bundle(t *tensor.Tensor) display.Bundle {
+	bundle := display.Text(t.String())
+	s := take(array.Unpack(t))
+	shape := fmt.Sprint(t.Shape())
+	if len(t.Shape()) == 0 {
+		shape = "scalar"
+	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "<div><b>%v</b> %s</div>", t.Shape(),
-		style.Muted(strings.Join(append([]string{t.DType(), t.Device()}, s.summary...), " · ")))
+	fmt.Fprintf(&b, "<div><b>%s</b> %s</div>", shape,
+		style.Muted(strings.Join(append([]string{t.DType().String(), t.Device()}, s.summary...), " · ")))
 	if len(s.cells) > 0 {
 		s.write(&b)
 	}
-	bundle := display.Text(t.String())
 	bundle.Data["text/html"] = style.Block(b.String())
 	return bundle
 }

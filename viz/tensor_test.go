@@ -1,0 +1,58 @@
+package viz_test
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+
+	"github.com/kiln-nb/kiln/internal/display"
+	"github.com/kiln-nb/kiln/tensor"
+	"github.com/kiln-nb/kiln/viz"
+	"github.com/kiln-nb/kiln/viz/internal/viztest"
+)
+
+type grid struct{ values *tensor.Tensor }
+
+func (g *grid) Tensor() *tensor.Tensor { return g.values }
+
+func TestTensorsDrawAsSlicesDo(t *testing.T) {
+	y := tensor.New([]float32{1, 0, 2})
+	want := pngOf(viz.Line(nil, []int{1, 0, 2}))
+	for _, v := range []any{y, y.Unsqueeze(1), y.Cast(tensor.Float32.Vec(3)), &grid{y}, []*tensor.Tensor{tensor.New(1), tensor.New(0), tensor.New(2)}} {
+		if !bytes.Equal(pngOf(viz.Line(nil, v)), want) {
+			t.Errorf("%v draws differently", v)
+		}
+	}
+	batch := make([][2][2]uint8, 300)
+	batch[255][1][0] = 100
+	if !bytes.Equal(pngOf(viz.Image(tensor.New(batch))), pngOf(viz.Image(batch))) {
+		t.Error("a batch of uint8 images draws differently")
+	}
+}
+
+func TestUpdateIsNotChangedByAssign(t *testing.T) {
+	w := tensor.New([]float32{1.5})
+	notebook := runCell(t, func() {
+		viz.Show(nil).Update(w)
+		w.Assign(tensor.Zeros(1))
+		w.Realize()
+	})
+	if got := notebook.Text(0); !strings.Contains(got, "1.5") {
+		t.Errorf("shows %q", got)
+	}
+}
+
+func TestKernelsLaunchedForDisplayAreInThePanel(t *testing.T) {
+	for name, show := range map[string]func(any){
+		"result": func(v any) { display.Render(v) },
+		"update": func(v any) { viz.Show(nil).Update(v) },
+	} {
+		notebook := viztest.Attach(t)
+		end := display.BeginCell(true)
+		show(tensor.New([]float32{1.5, 2.5}).Add(1))
+		end()
+		if got := notebook.Text(notebook.Outputs() - 1); !strings.Contains(got, "· 1 launch in") {
+			t.Errorf("%s: the panel is %q", name, got)
+		}
+	}
+}
