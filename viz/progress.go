@@ -42,7 +42,7 @@ type meter struct {
 func startMeter(total int) *meter {
 	m := &meter{total: total, start: time.Now()}
 	if inNotebook.Load() {
-		m.output = live.Show(m.read().bundle())
+		m.output = live.Show(m.read().bundle(), time.Second/4)
 	}
 	return m
 }

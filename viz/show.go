@@ -3,6 +3,7 @@ package viz
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/kiln-nb/kiln/viz/internal/live"
 )
@@ -17,7 +18,7 @@ func Show(v any) *Display {
 		fmt.Println(f.text())
 		return &Display{}
 	}
-	return &Display{live.Show(f.bundle())}
+	return &Display{live.Show(f.bundle(), time.Second/10)}
 }
 
 // Update replaces what d shows with v as it is now. It is cheap enough for

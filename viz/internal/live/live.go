@@ -14,8 +14,6 @@ import (
 )
 
 const (
-	// leastPause separates two updates of one output.
-	leastPause = 100 * time.Millisecond
 	// pausePerOutput keeps many busy outputs together well under the server's 1000 messages a second.
 	pausePerOutput = 10 * time.Millisecond
 	// pausePerCost leaves most of a core to the cell: an update that took 20 ms is followed by 240 ms of rest.
@@ -28,8 +26,9 @@ func NewID() string { return "kiln-" + rand.Text() }
 
 // An Output is a display that can be replaced.
 type Output struct {
-	id      string
-	sending sync.Mutex // held while drawing, so that updates arrive in order
+	id         string
+	leastPause time.Duration
+	sending    sync.Mutex // held while drawing, so that updates arrive in order
 
 	// Guarded by mu.
 	pending func() display.Bundle
@@ -42,9 +41,9 @@ var (
 	busy = map[*Output]struct{}{} // the outputs that have a timer
 )
 
-// Show adds an output to the running cell.
-func Show(b display.Bundle) *Output {
-	o := &Output{id: NewID(), rested: time.Now().Add(leastPause)}
+// Show adds an output to the running cell. Its updates will be at least leastPause apart.
+func Show(b display.Bundle, leastPause time.Duration) *Output {
+	o := &Output{id: NewID(), leastPause: leastPause, rested: time.Now().Add(leastPause)}
 	display.Show(o.id, b)
 	return o
 }
@@ -80,7 +79,7 @@ func (o *Output) Flush() {
 
 	start := time.Now()
 	display.Update(o.id, drawOrExplain(draw))
-	pause := min(max(leastPause, pausePerCost*time.Since(start)), mostPause)
+	pause := min(max(o.leastPause, pausePerCost*time.Since(start)), mostPause)
 
 	mu.Lock()
 	defer mu.Unlock()

@@ -14,10 +14,12 @@ func number(i int) func() display.Bundle {
 	return func() display.Bundle { return display.Text(fmt.Sprint(i)) }
 }
 
+func showBlank() *Output { return Show(display.Text(""), 100*time.Millisecond) }
+
 func TestOnlySentUpdatesAreDrawnAndTheLastArrives(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		notebook := viztest.Attach(t)
-		o, drawn := Show(display.Text("")), 0
+		o, drawn := showBlank(), 0
 		for i := range 1050 {
 			o.Update(func() display.Bundle { drawn++; return number(i)() })
 			time.Sleep(time.Millisecond)
@@ -32,7 +34,7 @@ func TestOnlySentUpdatesAreDrawnAndTheLastArrives(t *testing.T) {
 func TestCostlyDrawingIsRarer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		notebook := viztest.Attach(t)
-		o := Show(display.Text(""))
+		o := showBlank()
 		for range 1000 {
 			o.Update(func() display.Bundle { time.Sleep(50 * time.Millisecond); return display.Text("") })
 			time.Sleep(10 * time.Millisecond)
@@ -49,7 +51,7 @@ func TestManyOutputsStayUnderTheServersLimit(t *testing.T) {
 		notebook := viztest.Attach(t)
 		var outputs []*Output
 		for range 500 {
-			outputs = append(outputs, Show(display.Text("")))
+			outputs = append(outputs, showBlank())
 		}
 		for step := range 60 {
 			for _, o := range outputs {
@@ -72,7 +74,7 @@ func TestManyOutputsStayUnderTheServersLimit(t *testing.T) {
 
 func TestFlushWaitsForADrawingUnderWay(t *testing.T) {
 	notebook := viztest.Attach(t)
-	o, started := Show(display.Text("")), make(chan struct{})
+	o, started := showBlank(), make(chan struct{})
 	o.Update(func() display.Bundle {
 		close(started)
 		time.Sleep(20 * time.Millisecond)
@@ -87,7 +89,7 @@ func TestFlushWaitsForADrawingUnderWay(t *testing.T) {
 
 func TestPanicWhileDrawingIsShown(t *testing.T) {
 	notebook := viztest.Attach(t)
-	Show(display.Text("")).Update(func() display.Bundle { panic("out of memory") })
+	showBlank().Update(func() display.Bundle { panic("out of memory") })
 	Flush()
 	if got := notebook.Text(0); got != "cannot show this value: out of memory" {
 		t.Errorf("shows %q", got)

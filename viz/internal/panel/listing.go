@@ -11,41 +11,55 @@ import (
 // Where that is too little, every row has an excerpt, and the first rows have
 // most of the text and of the colours.
 func listings(rows []row, room int) []string {
-	sources, whole := make([]string, len(rows)), 0
+	preludes, sources, whole := make([]string, len(rows)), make([]string, len(rows)), 0
 	for i, r := range rows {
 		if r.program != nil {
-			sources[i] = strings.TrimRight(r.program.Source, "\n")
-			whole += len(sources[i])
+			preludes[i], sources[i] = splitPrelude(r.program.Source)
+			whole += len(r.program.Source)
 		}
+	}
+	markup := make([]string, len(rows))
+	for i, prelude := range preludes {
+		markup[i] = fold(prelude, whole < room/2 && jsonSize(highlight.Escape(prelude)) < room/4/len(rows))
+		room -= jsonSize(markup[i])
 	}
 	forText := room * 2 / 3
 	room -= forText
-	least, cramped := forText/3/len(rows), whole > forText
+	least := forText / 3 / len(rows)
 	for i, source := range sources {
-		if cramped {
-			source = withoutPrelude(source)
-		}
 		var size int
 		sources[i], size = excerpt(source, forText-least*(len(rows)-1-i))
 		forText -= size
 	}
 	tokens := (room + forText) / highlight.TokenSize
 	for i, source := range sources {
-		var coloured int
-		sources[i], coloured = highlight.HTML(source, tokens)
+		listing, coloured := highlight.HTML(source, tokens)
+		markup[i] += listing
 		tokens -= coloured
 	}
-	return sources
+	return markup
 }
 
-// withoutPrelude drops the type definitions and helpers with which generated C
+// splitPrelude finds the type definitions and helpers with which generated C
 // begins, which are much the same in every kernel. A blank line ends them.
-func withoutPrelude(source string) string {
-	prelude, kernel, ok := strings.Cut(source, "\n\n")
-	if !ok || !strings.HasPrefix(source, "typedef") {
-		return source
+func splitPrelude(source string) (prelude, kernel string) {
+	source = strings.TrimRight(source, "\n")
+	if prelude, kernel, ok := strings.Cut(source, "\n\n"); ok && strings.HasPrefix(source, "typedef") {
+		return prelude, kernel
 	}
-	return "// … " + countLines(prelude) + " of types and helpers\n" + kernel
+	return "", source
+}
+
+// fold returns one line of markup in place of a prelude. It opens if there is room for the text.
+func fold(prelude string, hasRoom bool) string {
+	if prelude == "" {
+		return ""
+	}
+	note := style.Muted("// " + countLines(prelude) + " of types and helpers")
+	if !hasRoom {
+		return note + "\n"
+	}
+	return "<details><summary style='cursor:pointer'>" + note + "</summary>" + highlight.Escape(prelude) + "\n\n</details>"
 }
 
 func countLines(text string) string {

@@ -141,6 +141,8 @@ func TestSizeIsBounded(t *testing.T) {
 		{1, "k", generatedC(20_000)},
 		{1, "k", strings.Repeat("<", 1<<20)},
 		{12, "k", generatedC(300)},
+		{20, "k", "typedef " + generatedC(15) + "\n" + generatedC(25)},
+		{3, "k", "typedef " + strings.Repeat("<", 20_000) + "\n\nint k;"},
 		{200, strings.Repeat("<&", 5000), generatedC(10)},
 		{maxRows + 500, "k", generatedC(300)},
 	} {
@@ -178,6 +180,13 @@ func TestSlowestKernelKeepsItsSource(t *testing.T) {
 	}
 	if !strings.Contains(visibleText(b), "lines left out") {
 		t.Error("nothing says that source was left out")
+	}
+}
+
+func TestPreludeIsFolded(t *testing.T) {
+	b := runCell(t, func() { launch(program("k", "typedef int i32;\n#define LESS <\n\nvoid k() {}\n"), 1, 1, 1, 1) })
+	if want := "2 lines of types and helpers</span></summary>typedef int i32;\n#define LESS &lt;\n\n</details><span"; !strings.Contains(b.Data["text/html"].(string), want) {
+		t.Errorf("no %q in %s", want, b.Data["text/html"])
 	}
 }
 
