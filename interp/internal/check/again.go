@@ -57,6 +57,10 @@ func (c *checker) dropUnchangedTypes() {
 			return ok && earlier[t.Name.Name] != nil
 		})
 	}
+	c.others = slices.DeleteFunc(c.others, func(decl ast.Decl) bool {
+		group, ok := decl.(*ast.GenDecl)
+		return ok && len(group.Specs) == 0
+	})
 }
 
 // sameDefinition reports whether t is defined like old, if the cell's types in assumed are those earlier ones.

@@ -68,7 +68,19 @@ func (s *Session) arrange(syntax *source.Syntax) *arrangement {
 	endsCell := len(statements) > 0 && (len(syntax.Decls) == 0 ||
 		syntax.Cell.Pos(statements[len(statements)-1].Pos()) > syntax.Cell.Pos(syntax.Decls[len(syntax.Decls)-1].Pos()))
 	a.buildBody(syntax.Body, statements, endsCell)
+	a.inspect(announceDefers)
 	return a
+}
+
+// inspect visits the whole cell.
+func (a *arrangement) inspect(visit func(n ast.Node, stack []ast.Node) bool) {
+	ast.PreorderStack(a.body, nil, visit)
+	for _, m := range a.methods {
+		ast.PreorderStack(m, nil, visit)
+	}
+	for _, decl := range a.others {
+		ast.PreorderStack(decl, nil, visit)
+	}
 }
 
 // canBeEarly reports whether stmt is a var declaration that means the same at package level.

@@ -169,6 +169,9 @@ func (c *checker) keyLiterals() (changed bool) {
 		}
 		lit.Elts, changed = keyed, true
 	}
+	if others := slices.DeleteFunc(slices.Clone(c.errs), implicit); len(others) > 0 {
+		c.errs = others
+	}
 	return changed
 }
 

@@ -50,7 +50,7 @@ func (c *checker) outerScope() *types.Scope {
 	for _, obj := range c.imported {
 		insert(obj)
 	}
-	visit := func(n ast.Node) bool {
+	c.inspect(func(n ast.Node, _ []ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.Ident:
 			if obj := c.session.names[n.Name]; obj != nil && scope.Lookup(n.Name) == nil {
@@ -64,14 +64,7 @@ func (c *checker) outerScope() *types.Scope {
 			}
 		}
 		return true
-	}
-	ast.Inspect(c.body, visit)
-	for _, m := range c.methods {
-		ast.Inspect(m, visit)
-	}
-	for _, decl := range c.others {
-		ast.Inspect(decl, visit)
-	}
+	})
 	return scope
 }
 

@@ -150,6 +150,26 @@ func (b *Builder) Emit(format string, regs ...Reg) {
 	b.statements = append(b.statements, statement{format, regs})
 }
 
+// Label adds a label.
+func (b *Builder) Label(name string) {
+	if b.atLabel() { // yaegi does not see a label that directly follows another
+		b.Emit("goto " + name)
+	}
+	b.Emit(name + ":")
+}
+
+// Return ends the function.
+func (b *Builder) Return() {
+	if b.atLabel() { // yaegi recurses for ever on a return that two gotos reach
+		b.Label("R" + strconv.Itoa(len(b.statements)))
+	}
+	b.Emit("return")
+}
+
+func (b *Builder) atLabel() bool {
+	return b.pending == nil && (b.statements == nil || strings.HasSuffix(b.statements[len(b.statements)-1].format, ":"))
+}
+
 // FrameType returns the type of the frame, once all registers have been placed.
 func (b *Builder) FrameType() *rt.Type { return rt.NewType(reflect.StructOf(b.fields)) }
 

@@ -23,7 +23,11 @@ func (f *function) variable(r flat.Reg) flat.Reg {
 func (f *function) unary(v *ssa.UnOp) {
 	switch v.Op {
 	case token.MUL:
-		f.step(rt.Load(f.operand(v), f.operand(v.X)))
+		if len(*v.Referrers()) == 0 { // such as a large array whose indices are ranged over
+			f.step(rt.CheckPointer(f.operand(v.X)))
+		} else {
+			f.step(rt.Load(f.operand(v), f.operand(v.X)))
+		}
 	case token.ARROW:
 		results := f.results(v)
 		f.step(rt.Select(rt.Operand{}, results[1], []rt.Case{{Chan: f.operand(v.X), Value: results[0]}}, true))

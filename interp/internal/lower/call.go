@@ -42,7 +42,9 @@ func (f *function) builtinFunc(builtin *ssa.Builtin, args []ssa.Value) *rt.Func 
 		g.regs[arg] = g.newRegs(arg.Type())
 	}
 	g.body.Params = g.operands(args)
-	if builtin.Name() != "recover" { // it has no effect unless a deferred function calls it
+	if builtin.Name() == "recover" {
+		g.step(rt.DeferredRecover)
+	} else {
 		g.builtin(builtin.Name(), g.Operand(g.newRegs(types.Typ[types.Int])[0]), args) // only copy has a result
 	}
 	g.body.Frame, g.body.Run = g.FrameType(), g.TakeSteps().Run

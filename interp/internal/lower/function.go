@@ -50,6 +50,13 @@ func (k *link) lower(fn *ssa.Function) *rt.Body {
 		}
 		f.body.Recover = f.TakeSteps()
 	}
+	if f.body.Wrapper && len(fn.Blocks) == 1 { // it has nothing for yaegi to compute
+		for _, instr := range fn.Blocks[0].Instrs {
+			f.instruction(instr)
+		}
+		f.body.Frame, f.body.Run = f.FrameType(), f.TakeSteps().Run
+		return f.body
+	}
 	blocks := reversePostorder(fn.Blocks[0])
 	for i, b := range blocks {
 		f.order[b] = i
@@ -122,7 +129,7 @@ func (f *function) step(op rt.Op) { f.Step(f.here, op) }
 
 func (f *function) block(b *ssa.BasicBlock) {
 	if len(b.Preds) > 0 {
-		f.Emit(fmt.Sprintf("L%d:", b.Index))
+		f.Label(fmt.Sprint("L", b.Index))
 	}
 	for _, instr := range b.Instrs {
 		f.moveTo(instr.Pos())
@@ -137,8 +144,7 @@ func (f *function) block(b *ssa.BasicBlock) {
 	case *ssa.Jump:
 		f.edge(b, 0, true)
 	default:
-		// yaegi recurses for ever on a return that two gotos reach.
-		f.Emit(fmt.Sprintf("goto R%d; R%[1]d: return", b.Index))
+		f.Return()
 	}
 }
 

@@ -28,11 +28,23 @@ func (f *function) instruction(instr ssa.Instruction) {
 		for i, result := range v.Results {
 			f.step(rt.Move(f.body.Results[i], f.operand(result)))
 		}
+	case *ssa.Store:
+		if c, ok := v.Val.(*ssa.Const); ok && c.Value == nil {
+			f.step(rt.StoreZero(f.operand(v.Addr), f.types.Of(c.Type())))
+		} else if !isBlankField(v.Addr) {
+			f.step(rt.Store(f.operand(v.Addr), f.operand(v.Val)))
+		}
 	case *ssa.Call:
 		f.call(v)
 	default:
 		f.step(f.op(instr))
 	}
+}
+
+// isBlankField reports whether address is that of a field named _, which stays zero.
+func isBlankField(address ssa.Value) bool {
+	field, ok := address.(*ssa.FieldAddr)
+	return ok && pointee(field.X).Underlying().(*types.Struct).Field(field.Field).Name() == "_"
 }
 
 // op returns the step for an instruction that is exactly one.
@@ -45,8 +57,6 @@ func (f *function) op(instr ssa.Instruction) rt.Op {
 			return rt.Alloc(o(v), t)
 		}
 		return rt.AllocLocal(o(v), f.Operand(flat.NewReg(t)))
-	case *ssa.Store:
-		return rt.Store(o(v.Addr), o(v.Val))
 	case *ssa.FieldAddr:
 		return rt.FieldAddr(o(v), o(v.X), f.types.FieldOffset(pointee(v.X), v.Field))
 	case *ssa.Field:

@@ -106,6 +106,8 @@ func (f *function) constant(value constant.Value, typ types.Type) flat.Reg {
 		v.SetFloat(c.Float64())
 	case v.CanComplex():
 		v.SetComplex(c.Complex128())
+	case v.Kind() == reflect.UnsafePointer:
+		*(*uintptr)(p) = uintptr(c.Uint64())
 	case v.Kind() == reflect.Bool:
 		v.SetBool(constant.BoolVal(value))
 	case value.Kind() == constant.String:

@@ -5,6 +5,17 @@ import (
 	"unsafe"
 )
 
+// checkSize fails an allocation that the machine could never satisfy, which would end the process.
+func checkSize(bytes uintptr) {
+	const surelyFits = 1 << 28
+	if bytes <= surelyFits {
+		return
+	}
+	if total := machineMemory(); uint64(bytes) > total {
+		panic(&Panic{Kind: FatalError, Value: fmt.Sprintf("out of memory: cannot allocate %d MB on a machine with %d MB", bytes>>20, total>>20)})
+	}
+}
+
 // Move copies a value.
 func Move(dst, x Operand) Op {
 	return func(fr *Frame) { dst.T.copy(dst.at(fr), x.at(fr)) }
@@ -40,6 +51,16 @@ func Load(dst, p Operand) Op {
 // Store is *p = x.
 func Store(p, x Operand) Op {
 	return func(fr *Frame) { x.T.copy(p.pointee(fr), x.at(fr)) }
+}
+
+// StoreZero sets *p, of type t, to its zero value.
+func StoreZero(p Operand, t *Type) Op {
+	return func(fr *Frame) { t.Value(p.pointee(fr)).SetZero() }
+}
+
+// CheckPointer is _ = *p.
+func CheckPointer(p Operand) Op {
+	return func(fr *Frame) { p.pointee(fr) }
 }
 
 // FieldAddr is the address of the field at offset in *p.

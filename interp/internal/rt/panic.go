@@ -113,13 +113,23 @@ func Raise(value Operand) Op {
 
 // Recover is the built-in recover.
 func Recover(dst Operand) Op {
-	return func(fr *Frame) {
-		var value any
-		if d := fr.deferrer; d != nil && d.panic != nil && d.panic.Kind == Panicked && !d.panic.recovered {
-			value, d.panic.recovered = d.panic.Value, true
-		}
-		*ref[any](dst, fr) = value
+	return func(fr *Frame) { *ref[any](dst, fr) = fr.recover() }
+}
+
+// DeferredRecover is the body of `defer recover()`, which acts for the function that deferred it.
+func DeferredRecover(fr *Frame) {
+	if d := fr.deferrer; d != nil && d.panic == nil {
+		d.recover()
 	}
+}
+
+func (fr *Frame) recover() any {
+	d := fr.deferrer
+	if d == nil || d.panic == nil || d.panic.Kind != Panicked || d.panic.recovered {
+		return nil
+	}
+	d.panic.recovered = true
+	return d.panic.Value
 }
 
 // Exit is os.Exit for cells.

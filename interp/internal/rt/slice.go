@@ -35,6 +35,9 @@ func (o Operand) elements(fr *Frame) sliceHeader {
 
 func element(fr *Frame, x, index Operand, size uintptr) unsafe.Pointer {
 	s, i := x.elements(fr), index.int(fr)
+	if i < 0 && index.value(fr).CanUint() {
+		_ = s.bounds()[uint(i)]
+	}
 	_ = s.bounds()[i]
 	return unsafe.Add(s.data, uintptr(i)*size)
 }
@@ -107,6 +110,7 @@ func MakeSlice(dst, length, capacity Operand) Op {
 		if c < n || c > most {
 			panic(runtimeError("runtime error: makeslice: cap out of range"))
 		}
+		checkSize(uintptr(c) * elem.Size)
 		*ref[sliceHeader](dst, fr) = sliceHeader{unsafeNewArray(elem.word, c), n, c}
 	}
 }
@@ -119,6 +123,9 @@ func Append(dst, x, more Operand) Op {
 		*s = x.elements(fr)
 		if tail.len == 0 {
 			return
+		}
+		if s.len+tail.len < 0 {
+			panic(runtimeError("runtime error: growslice: len out of range"))
 		}
 		if tail.len > s.cap-s.len {
 			dst.value(fr).Grow(tail.len)

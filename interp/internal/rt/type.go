@@ -102,7 +102,10 @@ func unsafeNew(typ unsafe.Pointer) unsafe.Pointer
 func unsafeNewArray(elem unsafe.Pointer, n int) unsafe.Pointer
 
 // New returns the address of a new zero value.
-func (t *Type) New() unsafe.Pointer { return unsafeNew(t.word) }
+func (t *Type) New() unsafe.Pointer {
+	checkSize(t.Size)
+	return unsafeNew(t.word)
+}
 
 func (t *Type) copy(dst, src unsafe.Pointer) {
 	switch t.Kind {

@@ -42,6 +42,7 @@ func Pull(seq func(yield func() bool)) (next func() bool, stop func()) {
 }
 
 // Intern returns the same pointer for equal values: the first candidate offered for them.
+// Unlike package unique, it never frees one.
 func Intern(value, candidate any) any {
 	first, _ := interned.LoadOrStore(value, candidate)
 	return first

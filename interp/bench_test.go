@@ -1,0 +1,87 @@
+package interp
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	"github.com/kiln-nb/kiln/internal/cell"
+)
+
+func mustRun(t testing.TB, s *Session, code string) cell.Outcome {
+	outcome := s.Execute(context.Background(), cell.Request{Code: code, Count: 1})
+	if outcome.Err != nil {
+		t.Fatal(outcome.Err.Traceback)
+	}
+	return outcome
+}
+
+var benchmarkCells = []struct{ name, code string }{
+	{"Trivial", "1 + 1"},
+	{"Declare", "x := 6\ny := fmt.Sprint(x * 7)"},
+	{"TenLines", `type Point struct{ x, y float64 }
+func (p Point) Norm() float64 { return math.Hypot(p.x, p.y) }
+points := []Point{{3, 4}, {5, 12}}
+total := 0.0
+for _, p := range points {
+	if n := p.Norm(); n > 1 {
+		total += n
+	}
+}
+fmt.Sprintf("%.1f", total)`},
+	{"Generic", "s := []int{3, 1, 2}\nslices.Sort(s)\nslices.Index(s, 2)"},
+}
+
+// BenchmarkCell measures all of Execute, in a session that has already run 10 cells or 2,000.
+func BenchmarkCell(b *testing.B) {
+	for _, age := range []int{10, 2000} {
+		s := newSession(b)
+		for i := range age {
+			mustRun(b, s, fmt.Sprintf("type T%d struct{ n int }\nfunc f%[1]d(t T%[1]d) int { return t.n }\nv%[1]d := f%[1]d(T%[1]d{1})", i))
+		}
+		for _, c := range benchmarkCells {
+			b.Run(fmt.Sprintf("%s/after%d", c.name, age), func(b *testing.B) {
+				for b.Loop() {
+					mustRun(b, s, c.code)
+				}
+			})
+		}
+	}
+}
+
+// BenchmarkFirstCell measures a new session, up to the end of a cell that imports fmt.
+func BenchmarkFirstCell(b *testing.B) {
+	for b.Loop() {
+		mustRun(b, newSession(b), "fmt.Sprint(1)")
+	}
+}
+
+// BenchmarkLoop measures one turn of a loop.
+func BenchmarkLoop(b *testing.B) {
+	const setup = `func add(a, b int) int { return a + b }
+type Counter struct{ n int }
+func (c *Counter) Add(n int) { c.n += n }
+type Adder interface{ Add(int) }
+func deferring(c *Counter) { defer c.Add(1) }`
+	for _, c := range []struct{ name, body string }{
+		{"Float", "x = x*0.5 + float64(i)"},
+		{"Call", "n = add(n, i)"},
+		{"Closure", "n = f(n, i)"},
+		{"Invoke", "adder.Add(i)"},
+		{"Defer", "deferring(c)"},
+		{"Compiled", "n = bits.Len(uint(i))"},
+		{"CompiledMethod", "n = text.Len()"},
+		{"SliceAndMap", "s[i&7] += m[i&7]; m[i&7] = i"},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			s := newSession(b)
+			mustRun(b, s, setup)
+			mustRun(b, s, fmt.Sprintf(`func run(f func(int, int) int, adder Adder, c *Counter, s []int, m map[int]int, text *strings.Builder) (x float64, n int) {
+	for i := range %d { _ = i; %s }
+	return
+}`, b.N, c.body))
+			b.ResetTimer()
+			mustRun(b, s, "run(add, new(Counter), new(Counter), make([]int, 8), map[int]int{}, new(strings.Builder))")
+		})
+	}
+}

@@ -1,0 +1,96 @@
+package interp
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/kiln-nb/kiln/internal/cell"
+	"github.com/kiln-nb/kiln/internal/interrupt"
+	"github.com/kiln-nb/kiln/internal/origin"
+	"github.com/kiln-nb/kiln/interp/internal/source"
+)
+
+func liveMegabytes() float64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return float64(stats.HeapAlloc) / (1 << 20)
+}
+
+func TestReplacedValuesAreFreed(t *testing.T) {
+	for name, code := range map[string]string{
+		"same type":    "big := make([]byte, 16<<20) // %d",
+		"another type": "big := new([16<<20 + %d]byte)\nfunc size() int { return len(big[:]) }\nsize()",
+		"closure":      "f := func(b []byte) func() int { return func() int { return len(b) + %d } }(make([]byte, 16<<20))",
+		"result":       "struct{ p **[]byte }{new(new(make([]byte, 16<<20+%d)))}",
+		"loop":         "for range 4 { b := make([]byte, 16<<20); b[%d] = 1 }",
+	} {
+		s := newSession(t)
+		mustRun(t, s, fmt.Sprintf(code, 0))
+		before := liveMegabytes()
+		for i := range 10 {
+			mustRun(t, s, fmt.Sprintf(code, i+1))
+		}
+		if grown := liveMegabytes() - before; grown > 8 {
+			t.Errorf("%s: memory grew by %.0f MB", name, grown)
+		}
+		runtime.KeepAlive(s)
+	}
+}
+
+func TestLimits(t *testing.T) {
+	nested := func(n int) string { return strings.Repeat("(", n) + "1" + strings.Repeat(")", n) }
+	chain := func(n int) string { return "x := 1\nx" + strings.Repeat(" + x", n) }
+	s := newSession(t)
+	mustRun(t, s, nested(source.MaxNesting))
+	mustRun(t, s, chain(source.MaxDepth-10))
+	mustRun(t, s, "[]int{"+strings.Repeat("1, ", 20000)+"}[0]")
+	for code, want := range map[string]string{
+		nested(source.MaxNesting + 1):          "brackets nest more than",
+		chain(source.MaxDepth):                 "nest more than",
+		strings.Repeat("!", 500000) + "true":   "nest",
+		strings.Repeat(" ", source.MaxBytes+1): "the limit is",
+	} {
+		if e := s.Execute(context.Background(), cell.Request{Code: code}).Err; e == nil || !strings.Contains(e.Value, want) {
+			t.Errorf("%.20q...: got %v, want %q", code, e, want)
+		}
+	}
+}
+
+func TestWindowsTextRunsTheSame(t *testing.T) {
+	code := "\uFEFFfunc f() string {\r\n\treturn `a\r\nb`\r\n} // c\r\nf()\r\n"
+	if got := mustRun(t, newSession(t), code).Result.Data["text/plain"]; !strings.Contains(got.(string), "a\nb") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestSilentCellHasNoResult(t *testing.T) {
+	if outcome := newSession(t).Execute(context.Background(), cell.Request{Code: "1", Silent: true}); outcome != (cell.Outcome{}) {
+		t.Errorf("got %+v", outcome)
+	}
+}
+
+func TestCompiledCodeKnowsItsCaller(t *testing.T) {
+	s := newSession(t)
+	for code, want := range map[string]string{
+		"\n_ = strings.ToUpper(\"a\")":               "In[1]:2:20",
+		"f := new(bytes.Buffer).Len\n_ = f()":        "In[1]:2:6",
+		"s := []int{2, 1}\n\nslices.Sort(s)":         "In[1]:3:12",
+		"var e error = io.EOF\n_ = e.Error() + \"\"": "In[1]:2:12",
+	} {
+		if mustRun(t, s, code); origin.Current().String() != want {
+			t.Errorf("%q: origin is %v, want %s", code, origin.Current(), want)
+		}
+	}
+}
+
+func TestInterruptReachesCompiledWork(t *testing.T) {
+	watch := interrupt.Begin()
+	execute(t, newSession(t), 1, &scriptCell{code: "for {}", interrupt: true})
+	if !watch.Raised() {
+		t.Error("compiled work was not told")
+	}
+}
