@@ -74,7 +74,7 @@ func randomLoop(seed uint64) job {
 	lo := w.Mul(w.Task(), turns)
 	hi := w.Add(lo, turns)
 	if w.tasks = loopTasks; w.IntN(3) == 0 {
-		lo, hi, w.tasks = w.Index(w.IntN(2)), w.Index(oneOf(w, 3, 7, 16, 65, 512, 600)), 1
+		lo, hi, w.tasks = w.Index(w.IntN(2)), w.Index(oneOf(w, 3, 7, 16, 32, 65, 512, 600)), 1
 	}
 	w.Lanes(lo, hi, func(i *ir.Value) {
 		w.i = i
