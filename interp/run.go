@@ -45,8 +45,9 @@ func (s *Session) run(ctx context.Context, unit *check.Unit, entries []func(), s
 				p.Trace = []rt.Location{{Body: &rt.Body{Source: unit.Cell}, Pos: result.pos}}
 			}
 			// Describing a panic may call its value's Error method.
-			outcome = cell.Outcome{Err: &cell.Error{Name: "Panic", Value: "a panic that cannot be printed"}}
-			task.Do(func() { outcome.Err = panicError(p) })
+			if second := task.Do(func() { outcome = cell.Outcome{Err: panicError(p)} }); second != nil {
+				outcome = cell.Outcome{Err: panicError(second)}
+			}
 		}
 	}()
 	select {

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/kiln-nb/kiln/internal/cell"
+	"github.com/kiln-nb/kiln/internal/display"
 	"github.com/kiln-nb/kiln/internal/interrupt"
 	"github.com/kiln-nb/kiln/internal/origin"
 	"github.com/kiln-nb/kiln/interp/internal/source"
@@ -67,9 +69,20 @@ func TestWindowsTextRunsTheSame(t *testing.T) {
 	}
 }
 
-func TestSilentCellHasNoResult(t *testing.T) {
-	if outcome := newSession(t).Execute(context.Background(), cell.Request{Code: "1", Silent: true}); outcome != (cell.Outcome{}) {
-		t.Errorf("got %+v", outcome)
+type countingSink struct{ shown atomic.Int64 }
+
+func (c *countingSink) Show(string, display.Bundle)   { c.shown.Add(1) }
+func (c *countingSink) Update(string, display.Bundle) {}
+
+func TestSilentCellHasNoResultAndNoPanel(t *testing.T) {
+	for _, silent := range []bool{false, true} {
+		sink := new(countingSink)
+		detach := display.Attach(sink)
+		outcome := newSession(t).Execute(context.Background(), cell.Request{Code: "tensor.Arange(9).Sum().Item()", Silent: silent})
+		detach()
+		if outcome.Err != nil || (outcome.Result == nil) != silent || (sink.shown.Load() == 0) != silent {
+			t.Errorf("silent %v: %+v, with %d displays", silent, outcome, sink.shown.Load())
+		}
 	}
 }
 

@@ -157,6 +157,8 @@ func (u *Unit) Discard() {
 func (u *Unit) Commit(ran func(index int) bool) (dead []types.Object) {
 	s := u.session
 	s.keepGenerics(u.decls, u.info, u.Cell)
+	// Whatever lives on keeps its package, which must not keep all earlier ones.
+	*u.outer = *types.NewScope(types.Universe, token.NoPos, token.NoPos, "")
 	dead = u.replaced
 	bind := func(obj types.Object) {
 		if old := s.names[obj.Name()]; fromCell(old) && old != obj {

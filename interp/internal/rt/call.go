@@ -134,7 +134,9 @@ func (fr *Frame) returnFromCompiled() {
 			fr.fail(p)
 		}
 	}
-	Poll(fr)
+	if t.mustStop() {
+		fr.interrupt()
+	}
 }
 
 // A pendingCall is a call of a go or defer statement, with its arguments evaluated.

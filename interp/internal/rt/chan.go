@@ -56,7 +56,7 @@ func Select(chosen, ok Operand, cases []Case, blocking bool) Op {
 }
 
 func (c Case) try(fr *Frame) (index int, received reflect.Value, open bool) {
-	ready := false
+	var ready bool
 	if c.Send {
 		ready = c.Chan.value(fr).TrySend(c.Value.value(fr))
 	} else {

@@ -2,6 +2,7 @@ package rt
 
 import (
 	"fmt"
+	"runtime"
 	"sync/atomic"
 	"unsafe"
 
@@ -67,7 +68,7 @@ type Step struct {
 type Steps []Step
 
 // Run performs the steps, unless the frame has failed. A panic fails the frame
-// instead of unwinding, because yaegi takes about a millisecond to unwind a call.
+// instead of unwinding, because yaegi searches its syntax tree for each call that it unwinds.
 func (steps Steps) Run(fr *Frame) {
 	finished := false
 	defer func() {
@@ -147,9 +148,18 @@ func (fr *Frame) userPos() origin.Pos {
 	return fr.Pos
 }
 
-// Poll stops the frame if its cell was interrupted. Every loop has one.
+// turnsPerYield is how many turns of a loop run before other goroutines get a chance.
+// Work that takes compiled Go a moment can take the interpreter a whole 10 ms time
+// slice, and a few busy goroutines would then make the timeouts of the rest expire.
+const turnsPerYield = 256
+
+// Poll ends each turn of a loop. It stops the frame if its cell was interrupted.
 func Poll(fr *Frame) {
-	if fr.thread.mustStop() {
+	t := fr.thread
+	if t.turns++; t.turns%turnsPerYield == 0 && threadCount.Load() > 1 {
+		runtime.Gosched()
+	}
+	if t.mustStop() {
 		fr.interrupt()
 	}
 }

@@ -80,15 +80,10 @@ func (t *thread) panicOf(value any) *Panic {
 	if p, ok := value.(*Panic); ok {
 		return p
 	}
-	if value == interrupt.Err || t.task.stopped.Load() && isInterrupt(value) {
+	if err, ok := value.(error); ok && errors.Is(err, interrupt.Err) {
 		return t.task.newPanic()
 	}
 	return &Panic{Value: value}
-}
-
-func isInterrupt(value any) bool {
-	err, ok := value.(error)
-	return ok && errors.Is(err, interrupt.Err)
 }
 
 // throw carries p into compiled code, which sees the user's own value.

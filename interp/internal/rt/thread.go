@@ -71,18 +71,26 @@ type thread struct {
 	task     *Task
 	top      *Frame
 	crossing *Panic // on its way through compiled code
+	turns    int    // of loops
 	polls    int    // since the task was stopped
 }
 
-var threads sync.Map // by goroutine id
+var (
+	threads     sync.Map // by goroutine id
+	threadCount atomic.Int64
+)
 
 func (task *Task) attach() *thread {
 	t := &thread{id: goid.Get(), task: task}
 	threads.Store(t.id, t)
+	threadCount.Add(1)
 	return t
 }
 
-func (t *thread) detach() { threads.Delete(t.id) }
+func (t *thread) detach() {
+	threads.Delete(t.id)
+	threadCount.Add(-1)
+}
 
 func currentThread() *thread {
 	found, _ := threads.Load(goid.Get())
