@@ -1,0 +1,90 @@
+"""Prints a table of Kiln against its peers. tests/bench runs it."""
+
+import math
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from statistics import median
+
+from session import THREADS, Session
+from works import KILN_PRELUDE, MLP_STEP, TORCH_PRELUDE, WORKS, Work
+
+ROUNDS = 7
+ROUND_SECONDS = 0.4
+
+
+def row(name: str, ours: str, theirs: str, result: str, target: str, met: bool) -> None:
+    print(f"| {name} | {ours} | {theirs} | {result} | {target} | {'yes' if met else '**no**'} |", flush=True)
+
+
+def ms(seconds: float) -> str:
+    return f"{seconds * 1000:.3g} ms" if seconds < 1 else f"{seconds:.3g} s"
+
+
+def race(work: Work) -> None:
+    """Alternates between the two sides, so that a busy spell on the machine slows both."""
+    with Session("kiln") as kiln, Session("python3") as torch:
+        kiln.run(KILN_PRELUDE + work.kiln)
+        torch.run(TORCH_PRELUDE)
+        torch.run(work.torch)
+        # The third result, so that a training step's update is compared too.
+        ours = float(kiln.run("work(); work(); fmt.Println(work().Abs().Mean().Item())").text)
+        theirs = float(torch.run("work(); work(); print(work().abs().mean().item())").text)
+        if not math.isclose(ours, theirs, rel_tol=1e-3):
+            raise RuntimeError(f"{work.name}: Kiln gives {ours}, PyTorch {theirs}")
+        timing = f"timed(work, {ROUND_SECONDS})"
+        rounds = [(float(kiln.run(timing).text), float(torch.run(timing).text)) for _ in range(ROUNDS)]
+    ours, theirs = (median(side) for side in zip(*rounds))
+    row(work.name, ms(ours), ms(theirs), f"{theirs / ours:.2f}×", f"{work.target}×", theirs / ours >= work.target)
+
+
+def training_steps() -> None:
+    with Session("kiln") as kiln:
+        kiln.run(KILN_PRELUDE + MLP_STEP.kiln)
+        kiln.run("_ = work()")
+        compiled = sum(k["compile_seconds"] > 0 for k in kiln.run("for range 9 { work() }").kernels)
+        row("Kernels compiled by training steps 2 to 10", str(compiled), "", "", "0", compiled == 0)
+        kiln.run("for range 490 { work() }")
+        early = kiln.memory("VmRSS")
+        kiln.run("for range 4500 { work() }")
+        late = kiln.memory("VmRSS")
+    row("Memory after 5,000 steps, and after 500", f"{late:.0f} MB", f"{early:.0f} MB", f"{late / early - 1:+.1%}", "+10%", late <= 1.1 * early)
+
+
+def first_result() -> None:
+    times = []
+    for _ in range(5):
+        with tempfile.TemporaryDirectory() as empty, Session("kiln", KILN_CACHE=empty) as kiln:
+            kiln.run("x, y := tensor.New(make([]float32, 1000)), tensor.New(make([]float32, 1000))")
+            times.append(kiln.run("_ = x.Sin().Mul(y.Exp2()).Add(x.Abs().Add(1).Log2()).Float32s()").seconds)
+    row("First result of that chain, empty cache", ms(median(times)), "", "", "150 ms", median(times) <= 0.15)
+
+
+def latency() -> None:
+    starts: dict[str, list[float]] = {"kiln": [], "python3": []}
+    trips: dict[str, list[float]] = {"kiln": [], "python3": []}
+    for _ in range(5):
+        for kernel in starts:
+            with Session(kernel) as session:
+                starts[kernel].append(session.start_seconds)
+                trips[kernel] += [session.run(f"{i} + 1").seconds for i in range(100)]
+    for name, times, target in (("A trivial cell's round trip", trips, 2), ("Kernel start", starts, 4)):
+        ours, theirs = median(times["kiln"]), median(times["python3"])
+        row(name + ", against ipykernel", ms(ours), ms(theirs), f"{theirs / ours:.2f}×", f"{target}×", theirs / ours >= target)
+
+
+def main(words: list[str]) -> None:
+    benchmarks: dict[str, Callable[[], None]] = {work.name: partial(race, work) for work in WORKS}
+    benchmarks |= {"first result": first_result, "training memory and compiles": training_steps, "latency": latency}
+    chosen = [run for name, run in benchmarks.items() if not words or any(word.lower() in name.lower() for word in words)]
+    if not chosen:
+        sys.exit("No benchmark has that in its name. They are:\n  " + "\n  ".join(benchmarks))
+    print(f"{THREADS} threads. Times are medians, and a ratio above 1 means that Kiln is faster.\n")
+    print("| Work | Kiln | Peer | Ratio | Target | Met |\n|---|---|---|---|---|---|")
+    for run in chosen:
+        run()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
