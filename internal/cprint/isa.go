@@ -16,6 +16,9 @@ type ISA struct {
 	// The verb is filled with suffix[lane size]. What is missing is done lane by lane.
 	floats map[ir.Op]string
 	suffix map[int]string
+	// gccFMA has gcc's own spelling of FMA by vector type. Around assembly that
+	// overwrites an operand it would spill a matrix product's sums from their registers.
+	gccFMA map[ir.Type]string
 	// maskBits gathers one bit for each lane of a mask, by the size of its lanes.
 	maskBits map[int]string
 	// hasMaskRegisters is set where a load or store can skip lanes.
@@ -26,16 +29,32 @@ type ISA struct {
 var (
 	AVX512 = ISA{
 		Name: "AVX-512", VectorBytes: 64, Registers: 32, hasMaskRegisters: true,
-		floats: x86Floats("vrndscale"), suffix: map[int]string{4: "ps", 8: "pd"},
+		floats: x86Floats("vrndscale"), gccFMA: x86FMA, suffix: map[int]string{4: "ps", 8: "pd"},
 		maskBits: map[int]string{4: `"vpmovd2m %1, %0" : "=k"(r) : "v"(m)`, 8: `"vpmovq2m %1, %0" : "=k"(r) : "v"(m)`},
 	}
 	AVX2 = ISA{
 		Name: "AVX2", VectorBytes: 32, Registers: 16,
-		floats: x86Floats("vround"), suffix: map[int]string{4: "ps", 8: "pd"},
+		floats: x86Floats("vround"), gccFMA: x86FMA, suffix: map[int]string{4: "ps", 8: "pd"},
 		maskBits: map[int]string{4: `"vmovmskps %1, %k0" : "=r"(r) : "x"(m)`, 8: `"vmovmskpd %1, %k0" : "=r"(r) : "x"(m)`},
 	}
-	NEON  = ISA{Name: "NEON", VectorBytes: 16, Registers: 32, floats: neonFloats(), suffix: map[int]string{4: "4s", 8: "2d"}}
+	NEON = ISA{
+		Name: "NEON", VectorBytes: 16, Registers: 32,
+		floats: neonFloats(), gccFMA: neonFMA, suffix: map[int]string{4: "4s", 8: "2d"},
+	}
 	Plain = ISA{Name: "16-byte vectors", VectorBytes: 16, Registers: 16}
+)
+
+var (
+	x86FMA = map[ir.Type]string{
+		{Kind: ir.Float32, Lanes: 16}: "__builtin_ia32_vfmaddps512_mask(a, b, c, -1, 4)",
+		{Kind: ir.Float64, Lanes: 8}:  "__builtin_ia32_vfmaddpd512_mask(a, b, c, -1, 4)",
+		{Kind: ir.Float32, Lanes: 8}:  "__builtin_ia32_vfmaddps256(a, b, c)",
+		{Kind: ir.Float64, Lanes: 4}:  "__builtin_ia32_vfmaddpd256(a, b, c)",
+	}
+	neonFMA = map[ir.Type]string{
+		{Kind: ir.Float32, Lanes: 4}: "__builtin_aarch64_fmav4sf(a, b, c)",
+		{Kind: ir.Float64, Lanes: 2}: "__builtin_aarch64_fmav2df(a, b, c)",
+	}
 )
 
 func x86Floats(round string) map[ir.Op]string {
@@ -74,5 +93,9 @@ func (isa ISA) assembly(op ir.Op, t ir.Type) (string, bool) {
 	if !ok || !t.IsFloat() || !isa.fills(t.Size()*t.Lanes) {
 		return "", false
 	}
-	return fmt.Sprintf(template, isa.suffix[t.Size()]), true
+	statements := fmt.Sprintf(template, isa.suffix[t.Size()])
+	if builtin, ok := isa.gccFMA[t]; ok && op == ir.FMA {
+		statements = "\n#ifdef __clang__\n  " + statements + "\n#else\n  r = " + builtin + ";\n#endif\n "
+	}
+	return statements, true
 }

@@ -41,6 +41,7 @@ type job struct {
 	claimed    atomic.Int64
 	finished   atomic.Int64
 	failure    atomic.Pointer[error]
+	done       sync.WaitGroup
 }
 
 // NewTeam returns a team of that many threads, counting the caller of Run.
@@ -61,6 +62,7 @@ func (t *Team) Run(l *device.Launch, run Runner) error {
 		}
 	}
 	j := &job{run: run, tasks: l.Tasks, per: (l.Tasks + runs - 1) / runs, stop: l.Stop}
+	j.done.Add(1)
 	t.current.Store(j)
 	for range min(int(t.asleep.Load()), runs-1) {
 		select {
@@ -93,14 +95,15 @@ func (j *job) work(thread int) {
 		} else if err := j.run(thread, lo, hi); err != nil {
 			j.failure.CompareAndSwap(nil, &err)
 		}
-		j.finished.Add(int64(hi - lo))
+		if j.finished.Add(int64(hi-lo)) == int64(j.tasks) {
+			j.done.Done()
+		}
 	}
 }
 
 func (j *job) await() {
-	done := func() bool { return j.finished.Load() == int64(j.tasks) }
-	for !spin(done) {
-		time.Sleep(patience / 4)
+	if !spin(func() bool { return j.finished.Load() == int64(j.tasks) }) {
+		j.done.Wait()
 	}
 }
 

@@ -189,7 +189,7 @@ func (w *widener) update(v *ir.Value) {
 		variable.vector = w.parts[v.Args[0]]
 	}
 	if v.Op == ir.Accumulate {
-		x = w.Op(ir.Op(v.Imm), w.Get(variable.vector), x)
+		x = w.Op(ir.Op(v.Imm), x, w.Get(variable.vector)) // Min and Max wait longer for their first operand
 	}
 	if old := w.Get(variable.vector); w.mask != variable.mask && x.Type.Kind == ir.Bool {
 		x = w.Op(ir.Xor, old, w.running(w.Op(ir.Xor, old, x)))
