@@ -56,8 +56,8 @@ type term struct {
 // Const returns the expression n.
 func Const(n int) Expr { return Expr{offset: n} }
 
-// Var returns a new variable, held in value, that lies in [0, n).
-func (a *Algebra) Var(value *ir.Value, n int) Expr {
+// Variable returns a new variable, held in value, that lies in [0, n).
+func (a *Algebra) Variable(value *ir.Value, n int) Expr {
 	if n == 1 {
 		return Expr{}
 	}

@@ -31,7 +31,7 @@ func FuzzDivMod(f *testing.F) {
 		var pool []Expr
 		for range 3 {
 			n := small()
-			v := a.Var(nil, n)
+			v := a.Variable(nil, n)
 			pool, values[v.terms[0].Atom] = append(pool, v), random.IntN(n)
 		}
 		for range 8 {
@@ -52,12 +52,12 @@ func FuzzDivMod(f *testing.F) {
 
 func TestDivisionsDissolve(t *testing.T) {
 	a := &Algebra{}
-	flat := a.Var(nil, 40)
+	flat := a.Variable(nil, 40)
 	row, column := a.DivMod(flat, 8)
 	if _, linear := column.Times(5).Plus(row).Stride(flat); linear || a.Cut(flat) != 8 {
 		t.Errorf("a transposed index is linear: %v, and is cut at %d", linear, a.Cut(flat))
 	}
-	i, j := a.Var(nil, 5), a.Var(nil, 8)
+	i, j := a.Variable(nil, 5), a.Variable(nil, 8)
 	if row, column = a.DivMod(i.Times(8).Plus(j), 8); row.Key() != i.Key() || column.Key() != j.Key() {
 		t.Errorf("(8i+j) by 8 gave %v and %v", row, column)
 	}

@@ -69,7 +69,7 @@ func (s *stage) try() {
 	t := trial{reader: r}
 	variables := func(extents []int) (each []index.Expr, flat index.Expr) {
 		for _, n := range extents {
-			v := r.Algebra.Var(r.Task(), n)
+			v := r.Variable(r.Task(), n)
 			each, flat = append(each, v), flat.Times(n).Plus(v)
 		}
 		return each, flat
@@ -168,7 +168,7 @@ var reductionNames = map[ir.Op]string{ir.Add: "sum", ir.Mul: "prod", ir.Min: "mi
 func (r *reader) reduce(at index.Expr) *ir.Value {
 	s, n := r.stage, r.stage.anchor
 	a, length := n.Axis(), n.Dims[3]
-	total := r.Builder.Var(r.Word(ir.Scalar(n.Kind), n.Fn.Identity(n.Kind)))
+	total := r.Var(r.Word(ir.Scalar(n.Kind), n.Fn.Identity(n.Kind)))
 	add := func(along index.Expr) { r.Accumulate(n.Fn, total, r.term(at, along)) }
 	before := r.operations
 	switch {
@@ -204,7 +204,7 @@ func (r *reader) writeScan(lo, hi *ir.Value) {
 	r.operations++
 	r.loop(lo, hi, a.Outer, false, func(outer index.Expr) {
 		r.count(a.Inner, true, func(inner index.Expr) {
-			total := r.Builder.Var(r.Word(ir.Scalar(sum), n.Fn.Identity(sum)))
+			total := r.Var(r.Word(ir.Scalar(sum), n.Fn.Identity(sum)))
 			r.count(a.Len, false, func(along index.Expr) {
 				at := flatten(a, outer, along, inner)
 				r.Set(total, r.Op(n.Fn, r.Get(total), r.Cast(r.read(n.Src[0], at), sum)))

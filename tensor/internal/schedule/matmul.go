@@ -53,7 +53,7 @@ func (r *reader) writeMatMul() {
 	p.panels = r.Scratch(n.Kind, p.depth*p.columns)
 	p.sums = r.Scratch(n.Kind, p.columns*map[bool]int{true: p.rows, false: p.tileRows}[p.k > p.depth])
 
-	place, column := r.DivMod(r.Algebra.Var(r.Task(), r.step.tasks), p.across)
+	place, column := r.DivMod(r.Variable(r.Task(), r.step.tasks), p.across)
 	batch, row := r.DivMod(place, p.down)
 	p.batch, p.top, p.left = batch, row.Times(p.rows).Emit(r.Builder), column.Times(p.columns).Emit(r.Builder)
 	r.For(r.Index(0), r.Index(p.k), p.depth, p.writeSlab)
@@ -62,7 +62,7 @@ func (r *reader) writeMatMul() {
 // liesByColumn reports whether walking down a column of an operand loads neighbours more often than walking along a row.
 func (p *product) liesByColumn(operand *graph.Node, rows, columns int) bool {
 	r := newWriter(nil).newReader(p.stage)
-	batch, row, column := r.Algebra.Var(r.Task(), p.node.Dims[0]), r.Algebra.Var(r.Task(), rows), r.Algebra.Var(r.Task(), columns)
+	batch, row, column := r.Variable(r.Task(), p.node.Dims[0]), r.Variable(r.Task(), rows), r.Variable(r.Task(), columns)
 	r.read(operand, flatten(graph.Axis{Len: rows, Inner: columns}, batch, row, column))
 	return r.scattered(row) < r.scattered(column)
 }
@@ -110,7 +110,7 @@ func (p *product) operand(side int, row, column, guarded *ir.Value, limit, unit 
 	if limit%unit != 0 {
 		inside = p.With(ir.Lt, guarded, int64(limit))
 	}
-	at := flatten(a, p.batch, p.Algebra.Var(row, a.Len), p.Algebra.Var(column, a.Inner))
+	at := flatten(a, p.batch, p.Variable(row, a.Len), p.Variable(column, a.Inner))
 	return p.readIf(inside, p.Word(ir.Scalar(p.node.Kind), 0), p.node.Src[side], at)
 }
 
@@ -144,7 +144,7 @@ func (p *product) writeTile(first, panel, corner *ir.Value) {
 	vectors := p.tileColumns / p.lanes
 	totals := make([]*ir.Value, p.tileRows*vectors)
 	for i := range totals {
-		totals[i] = p.Builder.Var(p.Word(ir.Type{Kind: p.node.Kind, Lanes: p.lanes}, 0))
+		totals[i] = p.Var(p.Word(ir.Type{Kind: p.node.Kind, Lanes: p.lanes}, 0))
 	}
 	plus := func(x *ir.Value, n int) *ir.Value { return p.With(ir.Add, x, int64(n)) }
 	p.For(p.Index(0), p.deep, 1, func(k *ir.Value) {
@@ -172,10 +172,10 @@ func (p *product) writeTile(first, panel, corner *ir.Value) {
 
 func (p *product) writeEpilogue(top, wide, sums *ir.Value) {
 	p.For(p.Index(0), p.span(top, p.tileRows, p.m), 1, func(i *ir.Value) {
-		row := p.Algebra.Var(p.Add(top, i), p.m)
+		row := p.Variable(p.Add(top, i), p.m)
 		p.Lanes(p.Index(0), wide, func(j *ir.Value) {
 			p.anchor = p.Load(p.sums, p.Add(p.Add(sums, p.times(i, p.columns)), j))
-			at := flatten(graph.Axis{Len: p.m, Inner: p.n}, p.batch, row, p.Algebra.Var(p.Add(p.left, j), p.n))
+			at := flatten(graph.Axis{Len: p.m, Inner: p.n}, p.batch, row, p.Variable(p.Add(p.left, j), p.n))
 			p.store(at, p.read(p.stage.root, at))
 		})
 	})

@@ -103,7 +103,7 @@ func isWidening(n *graph.Node) bool {
 // shift returns n's Arg as a variable that is at most slack.
 func (r *reader) shift(n *graph.Node, slack int) index.Expr {
 	if _, ok := r.shifts[n]; !ok && slack > 0 {
-		r.shifts[n] = r.Algebra.Var(r.arg(n, ir.Index), slack+1)
+		r.shifts[n] = r.Variable(r.arg(n, ir.Index), slack+1)
 	}
 	return r.shifts[n]
 }
@@ -136,7 +136,7 @@ func (r *reader) readIf(cond, otherwise *ir.Value, n *graph.Node, at index.Expr)
 	if cond.Is(1) {
 		return r.read(n, at)
 	}
-	result := r.Builder.Var(otherwise)
+	result := r.Var(otherwise)
 	r.If(cond, func() { r.Set(result, r.read(n, at)) }, nil)
 	return r.Get(result)
 }
@@ -146,7 +146,7 @@ func (r *reader) checkedIndex(n *graph.Node, at index.Expr) index.Expr {
 	picked, length := r.read(n.Src[1], at), n.Axis().Len
 	// A negative index is a huge one when seen as unsigned.
 	r.Check(r.With(ir.Lt, r.Cast(picked, ir.Uint64), int64(length)), r.fault(n), picked)
-	return r.Algebra.Var(r.Cast(picked, ir.Index), length)
+	return r.Variable(r.Cast(picked, ir.Index), length)
 }
 
 func (r *reader) unflatten(at index.Expr, length, innerLength int) (outer, along, inner index.Expr) {
@@ -161,7 +161,7 @@ func flatten(a graph.Axis, outer, along, inner index.Expr) index.Expr {
 
 // loop runs body for each of [lo, hi), as a variable known to be below n.
 func (r *reader) loop(lo, hi *ir.Value, n int, inLanes bool, body func(i index.Expr)) {
-	each := func(i *ir.Value) { body(r.Algebra.Var(i, n)) }
+	each := func(i *ir.Value) { body(r.Variable(i, n)) }
 	if inLanes {
 		r.Lanes(lo, hi, each)
 	} else {
@@ -179,7 +179,7 @@ func (r *reader) store(at index.Expr, v *ir.Value) {
 	if s := r.stage; s.out.Op == graph.Concat {
 		rows := s.out.Dims[0]
 		row, column := r.DivMod(at, s.root.Size/rows)
-		offset := r.Algebra.Var(r.fixed(s.offset), s.out.Size)
+		offset := r.Variable(r.fixed(s.offset), s.out.Size)
 		at = row.Times(s.out.Size / rows).Plus(column).Plus(offset)
 	}
 	buffer, place := r.address(r.stage.out, at)
