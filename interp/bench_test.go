@@ -69,8 +69,8 @@ func deferring(c *Counter) { defer c.Add(1) }`
 		{"Closure", "n = f(n, i)"},
 		{"Invoke", "adder.Add(i)"},
 		{"Defer", "deferring(c)"},
-		{"Compiled", "n = bits.Len(uint(i))"},
-		{"CompiledMethod", "n = text.Len()"},
+		{"CompiledByReflect", "n = bits.Len(uint(i))"},
+		{"CompiledDirectly", "n = text.Len()"},
 		{"SliceAndMap", "s[i&7] += m[i&7]; m[i&7] = i"},
 	} {
 		b.Run(c.name, func(b *testing.B) {

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"unsafe"
 
@@ -55,7 +56,7 @@ func (p *Program) compile() error {
 		op := steps[to]
 		return func(src, _ reflect.Value) { op.Run((*rt.Frame)(src.UnsafePointer())) }
 	}
-	yaegi := interp.New(interp.Options{Stderr: io.Discard})
+	yaegi := interp.New(interp.Options{Stdin: strings.NewReader(""), Stdout: io.Discard, Stderr: io.Discard})
 	if err := yaegi.Use(interp.Exports{
 		symbolsPath + "/" + symbolsPath:  symbols,
 		"github.com/traefik/yaegi/yaegi": {"convert": reflect.ValueOf(convert)},

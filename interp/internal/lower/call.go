@@ -16,6 +16,12 @@ func (f *function) call(v *ssa.Call) {
 		f.builtin(builtin.Name(), f.results(v)[0], v.Call.Args)
 		return
 	}
+	if fn, ok := v.Call.Value.(*ssa.Function); ok {
+		if symbol := f.compiled(fn); symbol.IsValid() {
+			f.step(rt.CallCompiled(results, symbol, f.operands(v.Call.Args)))
+			return
+		}
+	}
 	f.step(rt.Call(results, f.callee(&v.Call), f.operands(v.Call.Args)))
 }
 
