@@ -180,11 +180,10 @@ func TestLongReductionsAlongEachAxis(t *testing.T) {
 func TestGradientsAgreeWithDifferences(t *testing.T) {
 	type T = *tensor.Tensor
 	picks := tensor.New([][]int{{2, 0, 2}, {1, 1, 3}})
-	tensor.Seed(4)
 	for name, f := range map[string]func(x T) T{
 		"arithmetic":  func(x T) T { return x.Mul(x).Sub(x.Neg()).Div(x.Abs().Add(1)).Maximum(x.Sum(0)) },
 		"maths":       func(x T) T { return x.Exp().Log2().Sin().Add(x.Cos().Tan()).Mul(x.Tanh().Erf().Exp2()) },
-		"powers":      func(x T) T { return x.Abs().Pow(x.Sum(0)).Add(x.Pow(3)).Add(x.Abs().Sqrt().Log()) },
+		"powers":      func(x T) T { return x.Abs().Add(0.5).Pow(x.Mean(0)).Add(x.Pow(3)).Add(x.Abs().Sqrt().Log()) },
 		"activations": func(x T) T { return x.Sigmoid().Add(x.GELU()).Mul(x.SiLU()).Add(x.ReLU()) },
 		"softmax":     func(x T) T { return x.Softmax(0).Mul(x.LogSoftmax(-1)) },
 		"reductions":  func(x T) T { return x.Prod(1).Add(x.Std(1)).Mul(x.Max(1)).Add(x.Var()).Sub(x.Min()) },
@@ -194,6 +193,7 @@ func TestGradientsAgreeWithDifferences(t *testing.T) {
 		"matmul":  func(x T) T { return x.MatMul(x.T()).MatMul(x).MatMul(x.Sum(0)) },
 		"indices": func(x T) T { return x.ScatterAdd(1, picks, x.Gather(1, picks).Sin()).Take(1, picks) },
 	} {
+		tensor.Seed(4)
 		x := tensor.Randn(3, 4).Cast(tensor.Float64).Realize()
 		direction := tensor.Randn(3, 4).Cast(tensor.Float64).Realize()
 		first := func(x T) T { return f(x).Sin().Sum() }

@@ -26,7 +26,7 @@ func CrossEntropy(logits, labels *tensor.Tensor) *tensor.Tensor {
 		loss := logs.Detach().Gather(-1, y).Mean().Neg()
 		return core.Record(loss, func(g, _ core.Value, _ int) core.Value {
 			wanted := x.Positions(ir.Int32, -1).Eq(y).Cast(x.Kind())
-			return logs.Exp().Sub(wanted).Mul(g.Over(float64(y.Size())))
+			return logs.Exp().Sub(wanted).Mul(g.Over(float64(y.Size()))).Named("cross_entropy_gradient")
 		}, x)
 	}))
 }

@@ -122,7 +122,7 @@ func (o *Optimizer) update(params []*param, grads []core.Value, also ...core.Val
 		x := p.Value()
 		var change core.Value
 		change, moments[i] = o.rule(o, grads[i].Mul(scale.To(x.Device()).Cast(grads[i].Kind())), p.moments, p.steps+1)
-		updated[i] = widen(x).Times(1 - o.Rate*o.Decay).Sub(change).Cast(x.Kind())
+		updated[i] = widen(x).Times(1 - o.Rate*o.Decay).Sub(change).Named("update").Cast(x.Kind())
 		also = append(append(also, moments[i]...), updated[i])
 	}
 	core.Realize(also...)

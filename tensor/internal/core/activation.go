@@ -11,14 +11,14 @@ import (
 // ReLU returns max(v, 0).
 func (v Value) ReLU() Value {
 	zero := v.Literal(0)
-	return v.chain(Binary(ir.Max, v.Detach(), zero), func(g, out Value) Value { return Where(out.Le(zero), zero, g) })
+	return v.chain(Binary(ir.Max, v.Detach(), zero).Named("relu"), func(g, out Value) Value { return Where(out.Le(zero), zero, g) })
 }
 
 // Sigmoid returns 1 / (1 + exp(-v)).
 func (v Value) Sigmoid() Value {
 	return v.Widely(func(v Value) Value {
 		one := v.Literal(1)
-		return v.chain(one.Div(one.Add(v.Detach().Neg().Exp())), func(g, out Value) Value { return g.Mul(out.Mul(one.Sub(out))) })
+		return v.chain(one.Div(one.Add(v.Detach().Neg().Exp())).Named("sigmoid"), func(g, out Value) Value { return g.Mul(out.Mul(one.Sub(out))) })
 	})
 }
 
@@ -26,7 +26,7 @@ func (v Value) Sigmoid() Value {
 func (v Value) SiLU() Value {
 	return v.Widely(func(v Value) Value {
 		x, one := v.Detach(), v.Literal(1)
-		return v.chain(x.Div(one.Add(x.Neg().Exp())), func(g, _ Value) Value {
+		return v.chain(x.Div(one.Add(x.Neg().Exp())).Named("silu"), func(g, _ Value) Value {
 			s := v.Sigmoid()
 			return g.Mul(s.Mul(one.Add(v.Mul(one.Sub(s)))))
 		})
@@ -39,7 +39,7 @@ func (v Value) GELU() Value {
 		return x.Mul(x.Literal(1 / math.Sqrt2)).Maths(ir.Erf).Add(x.Literal(1)).Mul(x.Literal(0.5))
 	}
 	return v.Widely(func(v Value) Value {
-		return v.chain(v.Detach().Mul(below(v.Detach())), func(g, _ Value) Value {
+		return v.chain(v.Detach().Mul(below(v.Detach())).Named("gelu"), func(g, _ Value) Value {
 			density := v.Mul(v).Mul(v.Literal(-0.5)).Exp().Mul(v.Literal(1 / (math.Sqrt2 * math.SqrtPi)))
 			return g.Mul(below(v).Add(v.Mul(density)))
 		})
@@ -61,7 +61,7 @@ func (v Value) Softmax(axis int) Value {
 	return v.Widely(func(v Value) Value {
 		e := v.lowered(axis).Exp()
 		total := e.Sum(axis).Unsqueeze(axis)
-		return v.chain(e.Mul(total.Literal(1).Div(total)), func(g, out Value) Value {
+		return v.chain(e.Mul(total.Literal(1).Div(total)).Named("softmax"), func(g, out Value) Value {
 			return out.Mul(g.Sub(g.Mul(out).Sum(axis).Unsqueeze(axis)))
 		})
 	})
@@ -72,7 +72,7 @@ func (v Value) LogSoftmax(axis int) Value {
 	axis = v.Axis(axis)
 	return v.Widely(func(v Value) Value {
 		x := v.lowered(axis)
-		return v.chain(x.Sub(x.Exp().Sum(axis).Log().Unsqueeze(axis)), func(g, out Value) Value {
+		return v.chain(x.Sub(x.Exp().Sum(axis).Log().Unsqueeze(axis)).Named("log_softmax"), func(g, out Value) Value {
 			return g.Sub(out.Exp().Mul(g.Sum(axis).Unsqueeze(axis)))
 		})
 	})

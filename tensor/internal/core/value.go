@@ -124,6 +124,12 @@ func sameDevice(v, u Value) {
 	}
 }
 
+// Named labels v's kernel. Nothing else may have seen v yet.
+func (v Value) Named(label string) Value {
+	v.node.Label = label
+	return v
+}
+
 // RefuseLanes fails for a vector dtype.
 func (v Value) RefuseLanes(what string) {
 	if v.lanes > 0 {

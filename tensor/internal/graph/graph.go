@@ -47,6 +47,8 @@ type Node struct {
 	Fn   ir.Op
 	Imm  uint64
 	Dims []int
+	// Label, if set, names the kernel that stores the node: "softmax" says more than its parts do.
+	Label string
 
 	// Arg is passed at launch, so nodes that differ only in it share their kernels.
 	Arg  uint64

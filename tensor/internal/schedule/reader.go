@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/kiln-nb/kiln/internal/ir"
@@ -84,7 +85,7 @@ func (r *reader) apply(n *graph.Node, at index.Expr) *ir.Value {
 		args[i] = r.read(src, at)
 	}
 	if n.Fn != ir.Cast {
-		r.mention(n.Fn.String())
+		r.mention(cmp.Or(n.Label, n.Fn.String()))
 		r.operations++
 	}
 	switch {

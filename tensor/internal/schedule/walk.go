@@ -110,7 +110,7 @@ func (r *request) describe() {
 			continue
 		}
 		key = binary.AppendUvarint(append(key, byte(n.Op), byte(n.Fn), byte(r.wishes[i])), n.Imm)
-		key = binary.AppendUvarint(key, uint64(len(n.Dims)))
+		key = binary.AppendUvarint(append(append(key, n.Label...), 0), uint64(len(n.Dims)))
 		for _, d := range n.Dims {
 			key = binary.AppendVarint(key, int64(d))
 		}

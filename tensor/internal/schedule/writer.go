@@ -16,8 +16,8 @@ type writer struct {
 	places map[*graph.Node]place
 	args   map[*graph.Node]*ir.Value
 
-	headlines, mentions []string // for the kernel's name
-	operations          int      // for each element of the stage being written
+	labels, headlines, mentions []string // for the kernel's name
+	operations                  int      // for each element of the stage being written
 }
 
 // A place is where a node's elements are, from element start on.
@@ -93,6 +93,9 @@ func (w *writer) writeGroup(g *stageGroup) {
 func (w *writer) writeStage(s *stage, write func(*reader)) {
 	known := len(w.step.buffers)
 	w.operations = 0
+	if s.out.Label != "" && s.anchor == nil {
+		w.labels = append(w.labels, s.out.Label)
+	}
 	write(w.newReader(s))
 	w.step.flops += int64(w.operations) * int64(s.root.Size)
 	turns := s.root.Size
@@ -148,7 +151,11 @@ func (w *writer) mention(name string) { w.mentions = append(w.mentions, name) }
 func (w *writer) name() string {
 	const mostWords = 4
 	var words []string
-	for _, word := range slices.Concat(w.headlines, w.mentions) {
+	candidates := w.labels
+	if len(candidates) == 0 {
+		candidates = slices.Concat(w.headlines, w.mentions)
+	}
+	for _, word := range candidates {
 		if len(words) < mostWords && !slices.Contains(words, word) {
 			words = append(words, word)
 		}
