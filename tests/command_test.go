@@ -93,3 +93,14 @@ func TestInterruptedRunIsSaved(t *testing.T) {
 		t.Errorf("%v, and saved %s", err, saved)
 	}
 }
+
+func TestTourRunsWithNothingInstalled(t *testing.T) {
+	expect(t, runBare(filepath.Join(root, "notebooks/tour.ipynb")), 0, "slower GO device", "install gcc", "device: GO", "accuracy: ")
+}
+
+func TestFashionMNISTSaysHowToGetItsData(t *testing.T) {
+	notebook := string(must(os.ReadFile(filepath.Join(root, "notebooks/fashion_mnist.ipynb"))))
+	path := filepath.Join(t.TempDir(), "a.ipynb")
+	must(0, os.WriteFile(path, []byte(strings.ReplaceAll(notebook, "/usr/share/datasets", "absent")), 0o600))
+	expect(t, runBare(path), 1, "absent/fashion-mnist/train-images", "apt install dataset-fashion-mnist")
+}
