@@ -121,9 +121,20 @@ func (l *Linker) Link(unit *check.Unit) (entries []func(), err error) {
 	for _, publish := range slices.Concat(k.fill, methods, k.replace) {
 		publish()
 	}
+	if len(unit.NewMethodSets) > 0 {
+		l.retag()
+	}
 	l.types.Commit()
 	linked = true
 	return entries, nil
+}
+
+func (l *Linker) retag() {
+	var variables []reflect.Value
+	for obj := range l.vars {
+		variables = append(variables, l.Variable(obj.(*types.Var)))
+	}
+	rt.Retag(variables)
 }
 
 // failure turns what lowering panicked with into the cell's error.
