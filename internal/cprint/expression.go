@@ -29,6 +29,9 @@ func (p *printer) expression(v *ir.Value, a []string) string {
 		if t == ir.Scalar(ir.Bool) {
 			return "!" + a[0]
 		}
+		if p.isBitMask(t) {
+			return a[0] + " ^ " + allLanes(t)
+		}
 		return "~" + a[0]
 	case ir.Select:
 		return p.choose(t, a[0], a[1], a[2])
@@ -45,25 +48,6 @@ func (p *printer) expression(v *ir.Value, a []string) string {
 		return p.acrossLanes(v, a)
 	}
 	return p.function(v.Op, t, a)
-}
-
-func (p *printer) compare(op ir.Op, t ir.Type, x, y string) string {
-	text := x + " " + operators[op] + " " + y
-	if !t.IsVector() {
-		return text
-	}
-	native := t.With(t.Signed())
-	return p.convert("("+p.typeName(native)+")("+text+")", native, t.With(ir.Bool))
-}
-
-func (p *printer) choose(t ir.Type, cond, x, y string) string {
-	if !t.IsVector() {
-		return cond + " ? " + x + " : " + y
-	}
-	mask, bits := t.With(ir.Bool), t.With(t.Signed())
-	return p.helper("select", t, "T", p.typeName(mask)+" on, T a, T b", []string{cond, x, y}, func() string {
-		return fmt.Sprintf("%[1]s m = %[2]s; return (T)((m & (%[1]s)a) | (~m & (%[1]s)b));", p.typeName(bits), p.convert("on", mask, bits))
-	})
 }
 
 // function returns a call of an operation that C has no operator for.
@@ -95,7 +79,7 @@ func (p *printer) function(op ir.Op, t ir.Type, a []string) string {
 			bits := t.With(t.Signed())
 			return fmt.Sprintf("return (T)((%s)a & %s);", p.typeName(bits), literal(bits.Kind, bits.Highest()))
 		case op == ir.Abs:
-			return "return " + p.choose(t, p.compare(ir.Lt, t, "a", "0"), "-a", "a") + ";"
+			return "return " + p.choose(t, p.compare(ir.Lt, t, "a", "(T){0}"), "-a", "a") + ";"
 		}
 		lane := make([]string, len(a))
 		for i, name := range names {
@@ -121,6 +105,9 @@ func (p *printer) acrossLanes(v *ir.Value, a []string) string {
 	text := func(body string) func() string { return func() string { return body } }
 	switch v.Op {
 	case ir.Splat:
+		if p.isBitMask(t) {
+			return "-" + a[0] + " & " + allLanes(t)
+		}
 		if t.Kind == ir.Bool {
 			a[0] = "-" + a[0]
 		}
@@ -131,6 +118,9 @@ func (p *printer) acrossLanes(v *ir.Value, a []string) string {
 	case ir.Half:
 		return fmt.Sprintf("(union { %s all; %s half[2]; }){%s}.half[%d]", p.typeName(v.Args[0].Type), p.typeName(t), a[0], v.Imm)
 	case ir.Extract:
+		if p.isBitMask(v.Args[0].Type) {
+			return a[0] + " >> " + a[1] + " & 1"
+		}
 		// Indexing a copy lets the vector itself stay in a register.
 		return p.helper("lane", v.Args[0].Type, "E", "T v, i64 i", a, text("return v[i];"))
 	}
@@ -138,19 +128,11 @@ func (p *printer) acrossLanes(v *ir.Value, a []string) string {
 }
 
 func (p *printer) withLane(t ir.Type, a []string) string {
+	if p.isBitMask(t) {
+		return fmt.Sprintf("(%[1]s & ~(1 << %[2]s)) | %[3]s << %[2]s", a[0], a[1], a[2])
+	}
 	if t.Kind == ir.Bool {
 		a[2] = "-" + a[2]
 	}
 	return p.helper("with_lane", t, "T", "T v, i64 i, E x", a, func() string { return "v[i] = x; return v;" })
-}
-
-// maskBits returns a word with a bit for each lane of a mask.
-func (p *printer) maskBits(t ir.Type, mask string) string {
-	t = p.held(t)
-	return p.helper("bits", t, "u16", "T m", []string{mask}, func() string {
-		if instruction, ok := p.isa.maskBits[t.Size()]; ok && p.isa.fills(t.Size()*t.Lanes) {
-			return "u16 r; __asm__(" + instruction + "); return r;"
-		}
-		return "return " + listLanes(t, "(m[#] & 1 << #)", " | ") + ";"
-	})
 }

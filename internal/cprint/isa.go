@@ -21,7 +21,7 @@ type ISA struct {
 	gccFMA map[ir.Type]string
 	// maskBits gathers one bit for each lane of a mask, by the size of its lanes.
 	maskBits map[int]string
-	// hasMaskRegisters is set where a load or store can skip lanes.
+	// hasMaskRegisters is set where comparisons give bits, by which other instructions skip lanes.
 	hasMaskRegisters bool
 }
 
@@ -30,7 +30,6 @@ var (
 	AVX512 = ISA{
 		Name: "AVX-512", VectorBytes: 64, Registers: 32, hasMaskRegisters: true,
 		floats: x86Floats("vrndscale"), gccFMA: x86FMA, suffix: map[int]string{4: "ps", 8: "pd"},
-		maskBits: map[int]string{4: `"vpmovd2m %1, %0" : "=k"(r) : "v"(m)`, 8: `"vpmovq2m %1, %0" : "=k"(r) : "v"(m)`},
 	}
 	AVX2 = ISA{
 		Name: "AVX2", VectorBytes: 32, Registers: 16,

@@ -70,7 +70,7 @@ func guardedLanes(t ir.Type, element string, storing, contiguous bool) string {
 		whole, some = "{ *(Tu *)p = v; return; }", eachLane(t)+" if (on >> i & 1) "+element+" = v[i];"
 	}
 	if contiguous {
-		return fmt.Sprintf("if (__builtin_expect(on == %#x, 1)) %s %s", 1<<t.Lanes-1, whole, some)
+		return fmt.Sprintf("if (__builtin_expect(on == %s, 1)) %s %s", allLanes(t), whole, some)
 	}
 	return some
 }

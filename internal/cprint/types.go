@@ -21,10 +21,12 @@ func scalarName(k ir.Kind) string {
 	return "u" + strconv.Itoa(k.Bits())
 }
 
-// held returns the type that C holds t in. A Bool vector is a mask of integers,
-// 0 or -1, as wide as those that its loop mostly compares.
+// held returns the type that C holds t in. A mask of integers has
+// lanes as wide as those that its loop mostly compares.
 func (p *printer) held(t ir.Type) ir.Type {
 	switch {
+	case p.isBitMask(t):
+		return ir.Scalar(ir.Uint16)
 	case t.Kind == ir.Index, t.Kind == ir.Bool && t.IsVector() && 8*t.Lanes <= p.isa.VectorBytes:
 		return t.With(ir.Int64)
 	case t.Kind == ir.Bool && t.IsVector():

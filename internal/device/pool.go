@@ -90,7 +90,7 @@ func (p *pool) budget(size int) int {
 	sample := []metrics.Sample{{Name: "/gc/scan/heap:bytes"}}
 	metrics.Read(sample)
 	scanned := int(sample[0].Value.Uint64())
-	return min(max(2*scanned, min(8*size, 16*scanned), (p.lentBytes-p.newBytes)/2), p.device.Caps.Memory/8)
+	return min(max(2*scanned, min(6*size, max(16*scanned, 4*leastBudget)), (p.lentBytes-p.newBytes)/2), p.device.Caps.Memory/8)
 }
 
 func (p *pool) takeIdle(size int) *loan {

@@ -3,6 +3,7 @@
 import math
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from functools import partial
 from statistics import median
@@ -11,7 +12,7 @@ from session import THREADS, Session
 from works import KILN_PRELUDE, MLP_STEP, TORCH_PRELUDE, WORKS, Work
 
 ROUNDS = 7
-ROUND_SECONDS = 0.4
+ROUND_SECONDS = 0.5
 
 
 def row(name: str, ours: str, theirs: str, result: str, target: str, met: bool) -> None:
@@ -20,6 +21,11 @@ def row(name: str, ours: str, theirs: str, result: str, target: str, met: bool) 
 
 def ms(seconds: float) -> str:
     return f"{seconds * 1000:.3g} ms" if seconds < 1 else f"{seconds:.3g} s"
+
+
+def seconds_per_call(session: Session) -> float:
+    time.sleep(0.3)  # OpenMP's idle threads spin for 0.2 s, and would take cores from the other side
+    return float(session.run(f"timed(work, {ROUND_SECONDS})").text)
 
 
 def race(work: Work) -> None:
@@ -33,8 +39,7 @@ def race(work: Work) -> None:
         theirs = float(torch.run("work(); work(); print(work().abs().mean().item())").text)
         if not math.isclose(ours, theirs, rel_tol=1e-3):
             raise RuntimeError(f"{work.name}: Kiln gives {ours}, PyTorch {theirs}")
-        timing = f"timed(work, {ROUND_SECONDS})"
-        rounds = [(float(kiln.run(timing).text), float(torch.run(timing).text)) for _ in range(ROUNDS)]
+        rounds = [(seconds_per_call(kiln), seconds_per_call(torch)) for _ in range(ROUNDS)]
     ours, theirs = (median(side) for side in zip(*rounds))
     row(work.name, ms(ours), ms(theirs), f"{theirs / ours:.2f}×", f"{work.target}×", theirs / ours >= work.target)
 
