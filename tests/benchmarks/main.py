@@ -11,8 +11,8 @@ from statistics import median
 from session import THREADS, Session
 from works import KILN_PRELUDE, MLP_STEP, TORCH_PRELUDE, WORKS, Work
 
-ROUNDS = 7
-ROUND_SECONDS = 0.5
+ROUNDS = 15
+ROUND_SECONDS = 0.4
 
 
 def row(name: str, ours: str, theirs: str, result: str, target: str, met: bool) -> None:
@@ -41,7 +41,8 @@ def race(work: Work) -> None:
             raise RuntimeError(f"{work.name}: Kiln gives {ours}, PyTorch {theirs}")
         rounds = [(seconds_per_call(kiln), seconds_per_call(torch)) for _ in range(ROUNDS)]
     ours, theirs = (median(side) for side in zip(*rounds))
-    row(work.name, ms(ours), ms(theirs), f"{theirs / ours:.2f}×", f"{work.target}×", theirs / ours >= work.target)
+    ratio = median(peer / own for own, peer in rounds)
+    row(work.name, ms(ours), ms(theirs), f"{ratio:.2f}×", f"{work.target}×", ratio >= work.target)
 
 
 def training_steps() -> None:
@@ -85,7 +86,7 @@ def main(words: list[str]) -> None:
     chosen = [run for name, run in benchmarks.items() if not words or any(word.lower() in name.lower() for word in words)]
     if not chosen:
         sys.exit("No benchmark has that in its name. They are:\n  " + "\n  ".join(benchmarks))
-    print(f"{THREADS} threads. Times are medians, and a ratio above 1 means that Kiln is faster.\n")
+    print(f"{THREADS} threads. Times and ratios are medians, and a ratio above 1 means that Kiln is faster.\n")
     print("| Work | Kiln | Peer | Ratio | Target | Met |\n|---|---|---|---|---|---|")
     for run in chosen:
         run()

@@ -1,6 +1,6 @@
 """The work that is timed, in Go and in Python."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 # Both sides make their data from this formula, so that their results can be compared.
 KILN_PRELUDE = """
@@ -80,7 +80,7 @@ MLP_STEP = Work(
     """
     x, y = data(1, 128, 784), torch.arange(128) % 10
     model = torch.nn.Sequential(linear(2, 784, 512), torch.nn.ReLU(), linear(3, 512, 10))
-    opt = torch.optim.Adam(model.parameters(), 1e-5, fused=True)
+    opt = torch.optim.Adam(model.parameters(), 1e-5, fused=False)
     work = lambda: train(opt, F.cross_entropy(model(x), y))""",
 )
 
@@ -106,4 +106,5 @@ WORKS = [
         work = lambda: x @ y""",
     ),
     MLP_STEP,
+    replace(MLP_STEP, name="Adam step, against PyTorch's fused Adam", torch=MLP_STEP.torch.replace("fused=False", "fused=True")),
 ]
