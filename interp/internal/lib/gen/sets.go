@@ -111,7 +111,8 @@ func generateKiln(libDir string) (map[string][]byte, error) {
 		}
 		files[bound.FileStem(p.Path())+generatedSuffix] = text
 	}
-	return files, nil
+	files["docs"+generatedSuffix], err = docsFile(filepath.Join(libDir, "../../.."), s.sorted())
+	return files, err
 }
 
 func declares(file *ast.File, name string) (found bool) {
