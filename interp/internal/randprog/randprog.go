@@ -1,0 +1,74 @@
+// Package randprog makes random, well-typed Go programs whose output the
+// language defines, and finds out from the compiler what they print.
+//
+// To keep the output defined, expressions have no effects and cannot panic. A call
+// with effects, or an operation that may panic, is a statement of its own.
+package randprog
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// A Program is the declarations made from one seed. Their names are its own, so many fit in one binary.
+type Program struct {
+	Seed  uint64
+	decls string
+	entry string
+}
+
+const prelude = `package main
+
+import "fmt"
+
+func cut(s string) string { return s[:min(len(s), 12)] }
+
+func get[E any](s []E, i uint) (e E) {
+	if len(s) > 0 {
+		e = s[i%uint(len(s))]
+	}
+	return e
+}
+
+func upTo(n int) func(func(int) bool) {
+	return func(yield func(int) bool) {
+		defer fmt.Println("iterator ends")
+		for i := 0; i < n && yield(i); i++ {
+		}
+	}
+}
+
+func report() {
+	if r := recover(); r != nil {
+		fmt.Println("recovered:", r)
+	}
+}
+`
+
+// Source returns p as a whole program.
+func (p Program) Source() string {
+	return fmt.Sprintf("%s\n%s\nfunc main() { %s() }\n", prelude, p.decls, p.entry)
+}
+
+// Outputs returns what each program prints when compiled. It builds one binary, in the empty folder dir.
+func Outputs(dir string, programs []Program) ([]string, error) {
+	const separator = "\x00end\x00"
+	var decls, calls strings.Builder
+	for _, p := range programs {
+		decls.WriteString(p.decls)
+		fmt.Fprintf(&calls, "%s()\nfmt.Print(%q)\n", p.entry, separator)
+	}
+	path := filepath.Join(dir, "main.go")
+	if err := os.WriteFile(path, fmt.Appendf(nil, "%s\n%s\nfunc main() {\n%s}\n", prelude, &decls, &calls), 0o600); err != nil {
+		return nil, err
+	}
+	// Optimising takes most of the time, and must not change the output.
+	output, err := exec.Command("go", "run", "-gcflags=-N -l", path).CombinedOutput()
+	if err != nil {
+		return nil, fmt.Errorf("go run: %w\n%s", err, output[max(0, len(output)-2000):])
+	}
+	return strings.Split(string(output), separator)[:len(programs)], nil
+}
