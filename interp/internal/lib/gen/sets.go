@@ -15,6 +15,7 @@ import (
 	"golang.org/x/tools/go/packages"
 
 	"github.com/kiln-nb/kiln/interp/internal/lib/bound"
+	"github.com/kiln-nb/kiln/interp/internal/lib/surface"
 )
 
 // public lists the packages of Kiln that cells may import. Those that do not exist are skipped.
@@ -23,12 +24,6 @@ var public = []string{"devices", "tensor", "tensor/dist", "tensor/field", "tenso
 // leftOut matches standard packages that are private, absent on some platform,
 // or that change the whole process merely by being linked.
 var leftOut = regexp.MustCompile(`(^|/)(internal|vendor)(/|$)|^(expvar|log/syslog|net/http/pprof|plugin|runtime/(cgo|race|coverage)|testing/quick|time/tzdata|unsafe)$`)
-
-// varying matches constants whose value depends on the platform.
-var varying = regexp.MustCompile(`^(syscall\..*|os\.(O_.*|Path(List)?Separator|DevNull)|path/filepath\.(List)?Separator|runtime\.GO(OS|ARCH)|math\.(MaxInt|MinInt|MaxUint)|math/bits\.UintSize|strconv\.IntSize)$`)
-
-// portableSyscall matches the part of package syscall that every platform has.
-var portableSyscall = regexp.MustCompile(`^(Errno|Signal|WaitStatus|SysProcAttr|RawConn|Getpid|SIG(HUP|INT|QUIT|ABRT|KILL|SEGV|PIPE|ALRM|TERM)|E(NOENT|EXIST|INTR|PIPE|ACCES|AGAIN|INVAL|PERM|NOTDIR|ISDIR|CONNREFUSED|CONNRESET))$`)
 
 func load(patterns ...string) ([]*types.Package, error) {
 	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes}, patterns...)
@@ -55,13 +50,13 @@ func generateStd() (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := newSurface(isStd)
+	s := surface.New(isStd)
 	for _, p := range all {
 		if !leftOut.MatchString(p.Path()) {
-			s.addPackage(p, false)
+			s.AddPackage(p, false)
 		}
 	}
-	text, err := goFile("std", "// Packages lists the standard library.\nvar Packages = []bound.Package{\n%s}\n", s.sorted())
+	text, err := goFile("std", "// Packages lists the standard library.\nvar Packages = []bound.Package{\n%s}\n", s.Sorted())
 	return map[string][]byte{"packages" + generatedSuffix: text}, err
 }
 
@@ -93,25 +88,25 @@ func generateKiln(libDir string) (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := newSurface(func(path string) bool { return !isStd(path) })
+	s := surface.New(func(path string) bool { return !isStd(path) })
 	for _, p := range all {
 		isPublic := slices.Contains(paths, p.Path())
-		s.addPackage(p, !isPublic)
+		s.AddPackage(p, !isPublic)
 		for _, name := range p.Scope().Names() {
-			if isPublic && token.IsExported(name) && needsShell(p.Scope().Lookup(name)) && !declares(shells[p.Path()], name) {
+			if isPublic && token.IsExported(name) && surface.NeedsShell(p.Scope().Lookup(name)) && !declares(shells[p.Path()], name) {
 				return nil, fmt.Errorf("%s.%s is generic, so cells need its source in interp/internal/lib/%s", p.Name(), name, bound.ShellFile(p.Path()))
 			}
 		}
 	}
 	files := map[string][]byte{}
-	for _, p := range s.sorted() {
-		text, err := goFile("kiln", "func init() {\nPackages = append(Packages, []bound.Package{\n%s}...)\n}\n", []*surfacePackage{p})
+	for _, p := range s.Sorted() {
+		text, err := goFile("kiln", "func init() {\nPackages = append(Packages, []bound.Package{\n%s}...)\n}\n", []*surface.Package{p})
 		if err != nil {
 			return nil, err
 		}
 		files[bound.FileStem(p.Path())+generatedSuffix] = text
 	}
-	files["docs"+generatedSuffix], err = docsFile(filepath.Join(libDir, "../../.."), s.sorted())
+	files["docs"+generatedSuffix], err = docsFile(filepath.Join(libDir, "../../.."), s.Sorted())
 	return files, err
 }
 

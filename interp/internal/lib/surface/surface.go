@@ -1,4 +1,5 @@
-package main
+// Package surface describes compiled packages to cells, in the form of package bound.
+package surface
 
 import (
 	"fmt"
@@ -14,38 +15,48 @@ import (
 	"github.com/kiln-nb/kiln/interp/internal/typewalk"
 )
 
-// A surface is the declarations that can be reached from some packages' exported names.
-type surface struct {
+// varying matches constants whose value depends on the platform.
+var varying = regexp.MustCompile(`^(syscall\..*|os\.(O_.*|Path(List)?Separator|DevNull)|path/filepath\.(List)?Separator|runtime\.GO(OS|ARCH)|math\.(MaxInt|MinInt|MaxUint)|math/bits\.UintSize|strconv\.IntSize)$`)
+
+// portableSyscall matches the part of package syscall that every platform has.
+var portableSyscall = regexp.MustCompile(`^(Errno|Signal|WaitStatus|SysProcAttr|RawConn|Getpid|SIG(HUP|INT|QUIT|ABRT|KILL|SEGV|PIPE|ALRM|TERM)|E(NOENT|EXIST|INTR|PIPE|ACCES|AGAIN|INVAL|PERM|NOTDIR|ISDIR|CONNREFUSED|CONNRESET))$`)
+
+// A Surface is the declarations that can be reached from some packages' exported names.
+type Surface struct {
 	owns     func(path string) bool // other packages are described by another set
-	packages map[string]*surfacePackage
+	packages map[string]*Package
 }
 
-type surfacePackage struct {
+// A Package is the part of a surface that lies in one package.
+type Package struct {
 	*types.Package
-	hidden  bool
-	linked  []types.Object    // those that need a symbol
-	decls   map[string]string // source by name
+	Hidden  bool
+	Linked  []types.Object    // those that need a symbol
+	Decls   map[string]string // source by name
 	imports map[string]string // local name by path
 }
 
-func newSurface(owns func(string) bool) *surface {
-	return &surface{owns, map[string]*surfacePackage{}}
+// New returns an empty surface, which will describe the packages that owns accepts.
+func New(owns func(string) bool) *Surface {
+	return &Surface{owns, map[string]*Package{}}
 }
 
-func (s *surface) sorted() []*surfacePackage {
-	return slices.SortedFunc(maps.Values(s.packages), func(a, b *surfacePackage) int { return strings.Compare(a.Path(), b.Path()) })
+// Sorted lists the packages that have been reached.
+func (s *Surface) Sorted() []*Package {
+	return slices.SortedFunc(maps.Values(s.packages), func(a, b *Package) int { return strings.Compare(a.Path(), b.Path()) })
 }
 
-func (s *surface) of(pkg *types.Package) *surfacePackage {
+func (s *Surface) of(pkg *types.Package) *Package {
 	if s.packages[pkg.Path()] == nil {
-		s.packages[pkg.Path()] = &surfacePackage{Package: pkg, hidden: true, decls: map[string]string{}, imports: map[string]string{}}
+		s.packages[pkg.Path()] = &Package{Package: pkg, Hidden: true, Decls: map[string]string{}, imports: map[string]string{}}
 	}
 	return s.packages[pkg.Path()]
 }
 
-func (s *surface) addPackage(pkg *types.Package, hidden bool) {
+// AddPackage adds all that pkg exports.
+func (s *Surface) AddPackage(pkg *types.Package, hidden bool) {
 	p := s.of(pkg)
-	p.hidden = hidden
+	p.Hidden = hidden
 	for _, name := range pkg.Scope().Names() {
 		obj := pkg.Scope().Lookup(name)
 		if !obj.Exported() || pkg.Path() == "syscall" && !portableSyscall.MatchString(name) {
@@ -53,13 +64,13 @@ func (s *surface) addPackage(pkg *types.Package, hidden bool) {
 		}
 		s.add(obj)
 		if needsSymbol(obj) {
-			p.linked = append(p.linked, obj)
+			p.Linked = append(p.Linked, obj)
 		}
 	}
 }
 
-// needsShell reports whether obj is generic code, which cannot be linked.
-func needsShell(obj types.Object) bool {
+// NeedsShell reports whether obj is generic code, which cannot be linked.
+func NeedsShell(obj types.Object) bool {
 	switch obj := obj.(type) {
 	case *types.Func:
 		return obj.Signature().TypeParams().Len() > 0
@@ -78,7 +89,7 @@ func needsSymbol(obj types.Object) bool {
 		constraint, _ := obj.Type().Underlying().(*types.Interface)
 		return typeParams(obj).Len() == 0 && (constraint == nil || constraint.IsMethodSet())
 	}
-	return !needsShell(obj)
+	return !NeedsShell(obj)
 }
 
 func typeParams(obj types.Object) *types.TypeParamList {
@@ -89,28 +100,28 @@ func typeParams(obj types.Object) *types.TypeParamList {
 }
 
 // add declares obj, and every type that its declaration mentions.
-func (s *surface) add(obj types.Object) {
-	if obj.Pkg() == nil || !s.owns(obj.Pkg().Path()) || needsShell(obj) {
+func (s *Surface) add(obj types.Object) {
+	if obj.Pkg() == nil || !s.owns(obj.Pkg().Path()) || NeedsShell(obj) {
 		return
 	}
 	p, name := s.of(obj.Pkg()), obj.Name()
-	if _, done := p.decls[name]; done {
+	if _, done := p.Decls[name]; done {
 		return
 	}
-	p.decls[name] = ""
+	p.Decls[name] = ""
 	switch obj := obj.(type) {
 	case *types.Const:
 		typ := ""
 		if basic, ok := obj.Type().(*types.Basic); !ok || basic.Info()&types.IsUntyped == 0 {
 			typ = " " + s.spell(p, obj.Type())
 		}
-		p.decls[name] = fmt.Sprintf("const %s%s = %s\n", name, typ, literal(obj))
+		p.Decls[name] = fmt.Sprintf("const %s%s = %s\n", name, typ, literal(obj))
 	case *types.Var:
-		p.decls[name] = fmt.Sprintf("var %s %s\n", name, s.spell(p, obj.Type()))
+		p.Decls[name] = fmt.Sprintf("var %s %s\n", name, s.spell(p, obj.Type()))
 	case *types.Func:
-		p.decls[name] = "func " + s.funcHead(p, obj)
+		p.Decls[name] = "func " + s.funcHead(p, obj)
 	case *types.TypeName:
-		p.decls[name] = s.typeDecl(p, obj)
+		p.Decls[name] = s.typeDecl(p, obj)
 	}
 }
 
@@ -132,11 +143,11 @@ func literal(c *types.Const) string {
 // inventedName matches what the compiler calls an unnamed result.
 var inventedName = regexp.MustCompile(`#\w+ `)
 
-func (s *surface) funcHead(p *surfacePackage, f *types.Func) string {
+func (s *Surface) funcHead(p *Package, f *types.Func) string {
 	return f.Name() + inventedName.ReplaceAllString(strings.TrimPrefix(s.spell(p, f.Type()), "func"), "") + "\n"
 }
 
-func (s *surface) typeDecl(p *surfacePackage, obj *types.TypeName) string {
+func (s *Surface) typeDecl(p *Package, obj *types.TypeName) string {
 	head := "type " + obj.Name()
 	var params []string
 	for param := range typeParams(obj).TypeParams() {
@@ -216,7 +227,7 @@ func promotes(t types.Type) bool {
 }
 
 // spell writes t as p's source would, and adds what it names.
-func (s *surface) spell(p *surfacePackage, t types.Type) string {
+func (s *Surface) spell(p *Package, t types.Type) string {
 	typewalk.Walk(t, func(t types.Type) bool {
 		switch t := t.(type) {
 		case *types.Named:
@@ -241,15 +252,29 @@ func (s *surface) spell(p *surfacePackage, t types.Type) string {
 	})
 }
 
-// source returns the package's API as a Go file.
-func (p *surfacePackage) source() string {
+// Source returns the package's API as a Go file.
+func (p *Package) Source() string {
 	var b strings.Builder
 	b.WriteString("package " + p.Name() + "\n")
 	for _, path := range slices.Sorted(maps.Keys(p.imports)) {
 		b.WriteString("import " + p.imports[path] + " " + strconv.Quote(path) + "\n")
 	}
-	for _, name := range slices.Sorted(maps.Keys(p.decls)) {
-		b.WriteString(p.decls[name])
+	for _, name := range slices.Sorted(maps.Keys(p.Decls)) {
+		b.WriteString(p.Decls[name])
 	}
 	return b.String()
+}
+
+// Symbol returns the expression whose value links obj, which is called name there.
+func Symbol(name string, obj types.Object) string {
+	switch obj.(type) {
+	case *types.Var:
+		return "&" + name
+	case *types.TypeName:
+		return "(*" + name + ")(nil)"
+	}
+	if name == "math.MaxUint" {
+		return "uint(" + name + ")"
+	}
+	return name
 }
