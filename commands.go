@@ -19,6 +19,7 @@ import (
 	"github.com/kiln-nb/kiln/install"
 	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/runner"
+	"github.com/kiln-nb/kiln/interp"
 	"github.com/kiln-nb/kiln/kernel"
 )
 
@@ -37,6 +38,27 @@ func runCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVarP(&job.Output, "output", "o", "", "write the executed notebook to `FILE`")
+	addParameterFlag(cmd, &job)
+	return cmd
+}
+
+func addParameterFlag(cmd *cobra.Command, job *runner.Job) {
+	cmd.Flags().StringArrayVarP(&job.Parameters, "parameter", "p", nil, "set `name=value` after the cell tagged parameters; may be repeated")
+}
+
+func exportCommand() *cobra.Command {
+	var job runner.Job
+	cmd := &cobra.Command{
+		Use:   "export NOTEBOOK.ipynb",
+		Short: "Write a notebook as an ordinary Go program",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			job.Path = args[0]
+			return runner.Export(job, interp.Export)
+		},
+	}
+	cmd.Flags().StringVarP(&job.Output, "output", "o", "", "write the program to `FILE`, not to standard output")
+	addParameterFlag(cmd, &job)
 	return cmd
 }
 

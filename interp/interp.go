@@ -12,6 +12,7 @@ import (
 	"github.com/kiln-nb/kiln/internal/cell"
 	"github.com/kiln-nb/kiln/interp/internal/check"
 	"github.com/kiln-nb/kiln/interp/internal/lower"
+	"github.com/kiln-nb/kiln/interp/internal/parameters"
 	"github.com/kiln-nb/kiln/interp/internal/source"
 )
 
@@ -31,7 +32,11 @@ func New() (*Session, error) {
 
 // Execute runs a cell. Cancelling ctx interrupts it, and the session goes on.
 func (s *Session) Execute(ctx context.Context, r cell.Request) cell.Outcome {
-	text := source.NewCell(r.Count, r.Code)
+	code, err := parameters.Translate(r.Code, s.scope.Lookup)
+	if err != nil {
+		return cell.Outcome{Err: &cell.Error{Name: "ParameterError", Value: err.Error(), Traceback: []string{err.Error()}}}
+	}
+	text := source.NewCell(r.Count, code)
 	unit, entries, err := s.compile(text)
 	if err != nil {
 		return cell.Outcome{Err: compileError(text, err)}

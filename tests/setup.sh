@@ -4,7 +4,7 @@
 #   KILN_TEST_LINTER  golangci-lint
 
 kiln_setup_python() {
-	local env=$1 common=(jupyterlab nbconvert jupyter_kernel_test ipykernel numpy mypy)
+	local env=$1 common=(jupyterlab nbconvert papermill jupyter_kernel_test ipykernel numpy mypy)
 	# Finding the modules is quick; importing them takes seconds.
 	local complete='import importlib.util as u, sys; sys.exit(not all(map(u.find_spec, sys.argv[1:])))'
 	"$KILN_TEST_PYTHON" -c "$complete" "${common[@]}" torch 2>/dev/null && return

@@ -24,14 +24,25 @@ const (
 // A Job is one run of one notebook.
 type Job struct {
 	Path           string
-	Output         string // where to write the executed notebook, if anywhere
+	Output         string   // where to write the executed notebook, if anywhere
+	Parameters     []string // each name=value
 	NewInterpreter func() (cell.Interpreter, error)
+}
+
+func (job Job) open() (*notebook.Notebook, error) {
+	n, err := notebook.Read(job.Path)
+	if err == nil && len(job.Parameters) > 0 {
+		if err = n.SetParameters(job.Parameters); err != nil {
+			err = fmt.Errorf("%s: %w", job.Path, err)
+		}
+	}
+	return n, err
 }
 
 // Run executes the code cells in order, in the notebook's folder, and prints their
 // text. It stops at a failed cell or when ctx ends, and still writes the output.
 func Run(ctx context.Context, job Job) error {
-	n, err := notebook.Read(job.Path)
+	n, err := job.open()
 	if err != nil {
 		return err
 	}

@@ -136,6 +136,9 @@ type Var struct {
 // Declares reports whether obj is declared by this cell.
 func (u *Unit) Declares(obj types.Object) bool { return obj.Pkg() == u.pkg }
 
+// Info returns what the checker found. It also describes syntax that the checker made up.
+func (u *Unit) Info() *types.Info { return u.info }
+
 // Callee returns the function that the final expression calls, if it names one.
 func (u *Unit) Callee() types.Object {
 	if call, ok := u.Final.(*ast.CallExpr); ok {

@@ -31,6 +31,16 @@ func (c *Cell) Pos(pos token.Pos) origin.Pos {
 	return 0
 }
 
+// Offset returns the byte of Text that the parser called pos, or -1 if that lies elsewhere.
+func (c *Cell) Offset(pos token.Pos) int {
+	for _, f := range c.files {
+		if offset := int(pos) - int(f.LineStart(2)); offset >= 0 && offset <= len(c.Text) {
+			return offset
+		}
+	}
+	return -1
+}
+
 func (c *Cell) inFile(f *token.File, offset int) origin.Pos {
 	start := f.Offset(f.LineStart(2))
 	at := f.PositionFor(f.Pos(min(max(offset, start), start+len(c.Text))), false)
