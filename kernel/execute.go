@@ -2,7 +2,9 @@ package kernel
 
 import (
 	"context"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,8 +13,10 @@ import (
 )
 
 type executeRequest struct {
-	Code   string
-	Silent bool
+	Code        string
+	Silent      bool
+	AllowStdin  bool              `json:"allow_stdin"`
+	Expressions map[string]string `json:"user_expressions"`
 	// These two are true when absent.
 	StoreHistory *bool `json:"store_history"`
 	StopOnError  *bool `json:"stop_on_error"`
@@ -24,12 +28,18 @@ func (s *server) execute(ctx context.Context, r *request, content executeRequest
 	if r.aborted {
 		return object{"status": "aborted", "execution_count": s.count}
 	}
-	if !content.Silent && unlessFalse(content.StoreHistory) {
+	stored := !content.Silent && unlessFalse(content.StoreHistory)
+	if stored {
 		s.count++
 	}
+	closeInput := s.openInput(ctx, r, content.AllowStdin)
 	outcome := s.run(ctx, r, cell.Request{Code: content.Code, Count: s.count, Silent: content.Silent})
+	closeInput()
+	if stored {
+		s.history.add(s.count, content.Code, outcome)
+	}
 	if outcome.Err == nil {
-		return object{"status": "ok", "execution_count": s.count, "payload": []any{}, "user_expressions": object{}}
+		return object{"status": "ok", "execution_count": s.count, "payload": []any{}, "user_expressions": s.evaluate(ctx, content.Expressions)}
 	}
 	if !content.Silent && unlessFalse(content.StopOnError) {
 		s.abortWaiting(r)
@@ -48,13 +58,7 @@ func (s *server) run(ctx context.Context, r *request, c cell.Request) cell.Outco
 		s.output.beginCell(r.Message)
 		s.reportEarlierCrash()
 	}
-	var outcome cell.Outcome
-	if interpreter, err := s.interpreter(); err != nil {
-		outcome = cell.Fail("StartError", err.Error())
-	} else {
-		outcome = cell.Run(ctx, interpreter, c)
-	}
-	s.output.streams.Drain()
+	outcome := s.interpret(ctx, c)
 	if outcome.Err != nil {
 		s.output.add("error", errorContent(outcome.Err))
 	} else if outcome.Result != nil {
@@ -65,8 +69,39 @@ func (s *server) run(ctx context.Context, r *request, c cell.Request) cell.Outco
 	return outcome
 }
 
+func (s *server) interpret(ctx context.Context, c cell.Request) cell.Outcome {
+	defer s.output.streams.Drain()
+	interpreter, err := s.interpreter()
+	if err != nil {
+		return cell.Fail("StartError", err.Error())
+	}
+	return cell.Run(ctx, interpreter, c)
+}
+
+// evaluate answers a request's user_expressions, and shows nothing of them.
+func (s *server) evaluate(ctx context.Context, expressions map[string]string) object {
+	values := object{}
+	if len(expressions) > 0 {
+		defer s.output.mute()()
+	}
+	for _, name := range slices.Sorted(maps.Keys(expressions)) {
+		value := object{"data": object{}, "metadata": object{}}
+		outcome := s.interpret(ctx, cell.Request{Code: expressions[name], Count: s.count})
+		if outcome.Result != nil {
+			value = bundleContent("", *outcome.Result)
+		}
+		value["status"] = "ok"
+		if outcome.Err != nil {
+			value = errorContent(outcome.Err)
+			value["status"] = "error"
+		}
+		values[name] = value
+	}
+	return values
+}
+
 func errorContent(err *cell.Error) object {
-	return object{"ename": err.Name, "evalue": err.Value, "traceback": err.Traceback}
+	return object{"ename": err.Name, "evalue": err.Value, "traceback": coloured(err.Traceback)}
 }
 
 // reportEarlierCrash tells the user why the kernel was restarted, which Jupyter does not.

@@ -33,9 +33,9 @@ var shellHandlers = map[string]handler{
 	"execute_request":     with((*server).execute),
 	"kernel_info_request": (*server).kernelInfo,
 	"complete_request":    with((*server).complete),
-	"inspect_request":     constant(object{"status": "ok", "found": false, "data": object{}, "metadata": object{}}),
-	"is_complete_request": constant(object{"status": "unknown"}),
-	"history_request":     constant(object{"status": "ok", "history": []any{}}),
+	"inspect_request":     with((*server).inspect),
+	"is_complete_request": with((*server).isComplete),
+	"history_request":     with((*server).recall),
 	"comm_info_request":   constant(object{"status": "ok", "comms": object{}}),
 	"comm_open":           with((*server).refuseComm),
 	"comm_msg":            constant(nil),
@@ -121,17 +121,6 @@ func (s *server) shutdown(_ context.Context, r *request, content struct{ Restart
 	s.interrupt()
 	r.after = s.stop
 	return object{"status": "ok", "restart": content.Restart}
-}
-
-type completeRequest struct {
-	Cursor int `json:"cursor_pos"`
-}
-
-func (s *server) complete(_ context.Context, _ *request, content completeRequest) object {
-	return object{
-		"status": "ok", "matches": []string{}, "metadata": object{},
-		"cursor_start": content.Cursor, "cursor_end": content.Cursor,
-	}
 }
 
 type commRequest struct {

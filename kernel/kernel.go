@@ -42,10 +42,12 @@ type server struct {
 	output                  *output
 
 	cancelRequest atomic.Pointer[context.CancelFunc] // of the latest shell request
+	inputReplies  atomic.Pointer[chan string]        // set while a line is awaited
 	stop          context.CancelFunc
 
 	// These belong to the shell's goroutine.
 	count   int
+	history history
 	aborted []*request // were waiting when a cell failed, and come before the rest
 }
 
@@ -56,7 +58,7 @@ type channel struct {
 }
 
 // Serve runs the kernel until a client shuts it down or the process that started
-// it ends. Meanwhile it owns standard output, standard error and SIGINT. A cell
+// it ends. Meanwhile it owns the standard streams and SIGINT. A cell
 // may still be running when it returns, so the process should then exit.
 func Serve(config Config) error {
 	connection, err := wire.ReadConnection(config.ConnectionFile)
@@ -140,7 +142,7 @@ func (s *server) start(running context.Context) {
 		return s.codec.Encode([][]byte{[]byte(topic)}, "iopub_welcome", nil, object{"subscription": topic})
 	})
 	s.heartbeat.Echo()
-	s.stdin.Route(func(string, [][]byte) { s.log.Print("dropped a message on stdin: no input was asked for") })
+	s.stdin.Route(s.receiveInput)
 	s.shell.socket.Route(s.receiver(s.shell))
 	s.control.socket.Route(s.receiver(s.control))
 

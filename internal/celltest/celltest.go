@@ -2,6 +2,7 @@
 package celltest
 
 import (
+	"bufio"
 	"context"
 	"fmt"
 	"math"
@@ -68,6 +69,16 @@ var verbs = map[string]func(call){
 		*c.outcome = cell.Fail("Interrupt", "interrupted")
 	},
 	"later": func(c call) { time.AfterFunc(100*time.Millisecond, func() { fmt.Println(c.argument) }) },
+	"read": func(c call) {
+		fmt.Print(c.argument)
+		line, err := input.ReadString('\n')
+		fmt.Printf("%q %v\n", line, err)
+	},
+	"scan": func(call) {
+		var word string
+		_, err := fmt.Scan(&word)
+		fmt.Println(len(word), err)
+	},
 	"shell": func(c call) {
 		cmd := exec.Command("sh", "-c", c.argument)
 		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
@@ -81,6 +92,8 @@ var verbs = map[string]func(call){
 		recurse()
 	},
 }
+
+var input = bufio.NewReader(os.Stdin)
 
 var depth int
 
