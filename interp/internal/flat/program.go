@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/goplus/reflectx"
@@ -29,22 +30,33 @@ type Program struct {
 	locals    int
 	ops       []rt.Steps
 
-	once sync.Once
-	run  func(*rt.Frame)
-	err  error
+	compiling sync.Mutex
+	run       atomic.Pointer[func(*rt.Frame)]
+	used      atomic.Bool // since the last Sweep
 }
 
 // Run runs the function in a frame. The first call has yaegi compile it, in an
 // interpreter of its own: nothing accumulates, and it is freed with the function.
 func (p *Program) Run(fr *rt.Frame) {
-	p.once.Do(func() { p.err = p.compile() })
-	if p.err != nil {
-		panic(fmt.Errorf("internal error in Kiln: yaegi refused %s: %w", cmp.Or(fr.Body.Name, "the cell"), p.err))
+	if !p.used.Load() {
+		p.used.Store(true)
 	}
-	p.run(fr)
+	run := p.run.Load()
+	if run == nil {
+		var err error
+		if run, err = p.compile(); err != nil {
+			panic(fmt.Errorf("internal error in Kiln: yaegi refused %s: %w", cmp.Or(fr.Body.Name, "the cell"), err))
+		}
+	}
+	(*run)(fr)
 }
 
-func (p *Program) compile() error {
+func (p *Program) compile() (*func(*rt.Frame), error) {
+	p.compiling.Lock()
+	defer p.compiling.Unlock()
+	if run := p.run.Load(); run != nil {
+		return run, nil
+	}
 	symbols := maps.Clone(p.constants)
 	symbols["Frame"] = typeSymbol(reflect.PointerTo(p.view()))
 	steps := map[reflect.Type]rt.Steps{}
@@ -61,14 +73,17 @@ func (p *Program) compile() error {
 		symbolsPath + "/" + symbolsPath:  symbols,
 		"github.com/traefik/yaegi/yaegi": {"convert": reflect.ValueOf(convert)},
 	}); err != nil {
-		return err
+		return nil, err
 	}
 	if _, err := yaegi.Eval(p.Source); err != nil {
-		return err
+		return nil, err
 	}
 	f := yaegi.Symbols("main")["main"]["F"]
-	reflect.NewAt(f.Type(), unsafe.Pointer(&p.run)).Elem().Set(f) // it takes another pointer type
-	return nil
+	run := new(func(*rt.Frame))
+	reflect.NewAt(f.Type(), unsafe.Pointer(run)).Elem().Set(f) // it takes another pointer type
+	p.run.Store(run)
+	p.noteCompiled()
+	return run, nil
 }
 
 func typeSymbol(t reflect.Type) reflect.Value { return reflect.Zero(reflect.PointerTo(t)) }

@@ -74,6 +74,10 @@ func (f *function) expression(v *ssa.BinOp) (text string, x, y flat.Reg) {
 		x = f.variable(x)
 	}
 	switch v.Op {
+	case token.ADD:
+		if info&types.IsString != 0 {
+			f.step(rt.CheckConcat(f.Operand(x), f.Operand(y)))
+		}
 	case token.QUO, token.REM:
 		if !right.IsValid() || right.IsZero() {
 			y = f.variable(y)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/constant"
 	"go/types"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -18,11 +19,27 @@ func (f *function) call(v *ssa.Call) {
 	}
 	if fn, ok := v.Call.Value.(*ssa.Function); ok {
 		if symbol := f.compiled(fn); symbol.IsValid() {
+			f.checkPrintable(fn, v.Call.Args)
 			f.step(rt.CallCompiled(results, symbol, f.operands(v.Call.Args)))
 			return
 		}
 	}
 	f.step(rt.Call(results, f.callee(&v.Call), f.operands(v.Call.Args)))
+}
+
+// checkPrintable guards a call that formats its arguments as fmt does.
+func (f *function) checkPrintable(fn *ssa.Function, args []ssa.Value) {
+	if !fn.Signature.Variadic() {
+		return
+	}
+	if path := fn.Object().Pkg().Path(); path != "fmt" && path != "log" || strings.Contains(strings.ToLower(fn.Name()), "scan") {
+		return
+	}
+	var format ssa.Value
+	if strings.HasSuffix(fn.Name(), "f") {
+		format = args[len(args)-2]
+	}
+	f.step(rt.CheckPrintable(f.operand(format), f.operand(args[len(args)-1])))
 }
 
 func (f *function) callee(call *ssa.CallCommon) rt.Callee {

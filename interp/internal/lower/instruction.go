@@ -91,7 +91,7 @@ func (f *function) op(instr ssa.Instruction) rt.Op {
 		return rt.Range(o(v), o(v.X))
 	case *ssa.Next:
 		results := f.results(v)
-		return rt.Next(results[0], results[1], results[2], o(v.Iter), f.reg(v.Iter.(*ssa.Range).X).T)
+		return rt.Next(results[0], results[1], results[2], o(v.Iter), o(v.Iter.(*ssa.Range).X))
 	case *ssa.MakeChan:
 		return rt.MakeChan(o(v), o(v.Size))
 	case *ssa.Send:

@@ -16,6 +16,7 @@ import (
 
 	"github.com/kiln-nb/kiln/internal/origin"
 	"github.com/kiln-nb/kiln/interp/internal/check"
+	"github.com/kiln-nb/kiln/interp/internal/flat"
 	"github.com/kiln-nb/kiln/interp/internal/lib"
 	"github.com/kiln-nb/kiln/interp/internal/rt"
 	"github.com/kiln-nb/kiln/interp/internal/rtype"
@@ -89,6 +90,7 @@ func (l *Linker) Link(unit *check.Unit) (entries []func(), err error) {
 			err = k.failure(recover())
 		}
 	}()
+	flat.Sweep()
 	reduced := unit.Reduce()
 	l.types.Renew(unit.NewMethodSets)
 	k.allocateVars()

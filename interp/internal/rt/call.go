@@ -189,6 +189,7 @@ func Go(callee Callee, args []Operand) Op {
 		go func() {
 			t := task.attach()
 			defer t.detach()
+			t.spawned = true
 			if p := call.run(t, nil); p != nil {
 				p.passThrough(&start)
 				t.died(p)

@@ -13,6 +13,9 @@ func MakeChan(dst, size Operand) Op {
 		if n < 0 {
 			_ = make(chan struct{}, n)
 		}
+		if size := bothWays.Elem().Size(); n <= maxAlloc/max(int(size), 1) { // above that, Go panics
+			Reserve(n, size)
+		}
 		*ref[unsafe.Pointer](dst, fr) = reflect.MakeChan(bothWays, n).UnsafePointer()
 	}
 }

@@ -124,7 +124,7 @@ func (fr *Frame) runDeferring() {
 
 func (fr *Frame) runDeferred() {
 	for len(fr.deferred) > 0 {
-		if fr.panic != nil && (fr.panic.Kind == Exited || fr.panic.Kind == FatalError) {
+		if fr.skipsDeferred() {
 			fr.deferred = nil
 			return
 		}
@@ -138,6 +138,12 @@ func (fr *Frame) runDeferred() {
 			fr.panic = nil
 		}
 	}
+}
+
+// skipsDeferred reports whether the frame ends as a process would. After a fatal error a goroutine's
+// outermost function does run its deferred calls, since the cell may be waiting for one of them.
+func (fr *Frame) skipsDeferred() bool {
+	return fr.panic != nil && (fr.panic.Kind == Exited || fr.panic.Kind == FatalError && (fr.Parent != nil || !fr.thread.spawned))
 }
 
 // userPos returns the position of the innermost code that the user wrote.

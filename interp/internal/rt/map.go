@@ -7,19 +7,28 @@ import (
 
 // MakeMap is make for maps. The size may be absent.
 func MakeMap(dst, size Operand) Op {
-	return func(fr *Frame) { dst.value(fr).Set(reflect.MakeMapWithSize(dst.T.layout, max(size.intOr(fr, 0), 0))) }
+	entry := 2 * (dst.T.layout.Key().Size() + dst.T.layout.Elem().Size() + 1) // a table may be half empty
+	return func(fr *Frame) {
+		n := max(size.intOr(fr, 0), 0)
+		if n <= maxAlloc/int(entry) { // above that, Go ignores it
+			Reserve(n, entry)
+		} else {
+			n = 0
+		}
+		dst.value(fr).Set(reflect.MakeMapWithSize(dst.T.layout, n))
+	}
 }
 
 // Lookup is dst, ok = m[key], where ok may be absent.
 func Lookup(dst, ok, m, key Operand) Op {
 	key, dst = key.as(m.T.layout.Key()), dst.as(m.T.layout.Elem())
-	return func(fr *Frame) {
+	return readingMap(m, "read and map write", func(fr *Frame) {
 		v := m.value(fr).MapIndex(key.value(fr))
 		dst.setOrZero(fr, v)
 		if ok.present() {
 			*ref[bool](ok, fr) = v.IsValid()
 		}
-	}
+	})
 }
 
 func (o Operand) setOrZero(fr *Frame, v reflect.Value) {
@@ -33,13 +42,13 @@ func (o Operand) setOrZero(fr *Frame, v reflect.Value) {
 // MapUpdate is m[key] = x.
 func MapUpdate(m, key, x Operand) Op {
 	key, x = key.as(m.T.layout.Key()), x.as(m.T.layout.Elem())
-	return func(fr *Frame) { m.value(fr).SetMapIndex(key.value(fr), x.value(fr)) }
+	return writingMap(m, func(fr *Frame) { m.value(fr).SetMapIndex(key.value(fr), x.value(fr)) })
 }
 
 // Delete is the built-in delete.
 func Delete(m, key Operand) Op {
 	key = key.as(m.T.layout.Key())
-	return func(fr *Frame) { m.value(fr).SetMapIndex(key.value(fr), reflect.Value{}) }
+	return writingMap(m, func(fr *Frame) { m.value(fr).SetMapIndex(key.value(fr), reflect.Value{}) })
 }
 
 type stringIter struct {
@@ -55,13 +64,13 @@ func Range(iterator, x Operand) Op {
 	return func(fr *Frame) { *ref[*reflect.MapIter](iterator, fr) = x.T.Value(x.T.clone(x.at(fr))).MapRange() }
 }
 
-// Next advances a loop over a value of type t. The key and the value may be absent.
-func Next(ok, key, value, iterator Operand, t *Type) Op {
-	if t.Kind == reflect.String {
+// Next advances a loop over x. The key and the value may be absent.
+func Next(ok, key, value, iterator, x Operand) Op {
+	if x.T.Kind == reflect.String {
 		return nextRune(ok, key, value, iterator)
 	}
-	key, value = key.as(t.layout.Key()), value.as(t.layout.Elem())
-	return func(fr *Frame) {
+	key, value = key.as(x.T.layout.Key()), value.as(x.T.layout.Elem())
+	return readingMap(x, "iteration and map write", func(fr *Frame) {
 		it := *ref[*reflect.MapIter](iterator, fr)
 		more := it.Next()
 		*ref[bool](ok, fr) = more
@@ -71,7 +80,7 @@ func Next(ok, key, value, iterator Operand, t *Type) Op {
 		if more && value.present() {
 			value.value(fr).SetIterValue(it)
 		}
-	}
+	})
 }
 
 func nextRune(ok, index, value, iterator Operand) Op {

@@ -5,17 +5,6 @@ import (
 	"unsafe"
 )
 
-// checkSize fails an allocation that the machine could never satisfy, which would end the process.
-func checkSize(bytes uintptr) {
-	const surelyFits = 1 << 28
-	if bytes <= surelyFits {
-		return
-	}
-	if total := machineMemory(); uint64(bytes) > total {
-		panic(&Panic{Kind: FatalError, Value: fmt.Sprintf("out of memory: cannot allocate %d MB on a machine with %d MB", bytes>>20, total>>20)})
-	}
-}
-
 // Move copies a value.
 func Move(dst, x Operand) Op {
 	return func(fr *Frame) { dst.T.copy(dst.at(fr), x.at(fr)) }

@@ -110,7 +110,7 @@ func MakeSlice(dst, length, capacity Operand) Op {
 		if c < n || c > most {
 			panic(runtimeError("runtime error: makeslice: cap out of range"))
 		}
-		checkSize(uintptr(c) * elem.Size)
+		Reserve(c, elem.Size)
 		*ref[sliceHeader](dst, fr) = sliceHeader{unsafeNewArray(elem.word, c), n, c}
 	}
 }
@@ -128,6 +128,7 @@ func Append(dst, x, more Operand) Op {
 			panic(runtimeError("runtime error: growslice: len out of range"))
 		}
 		if tail.len > s.cap-s.len {
+			Reserve(max(s.len+tail.len, s.cap+s.cap/4), elem.Size)
 			dst.value(fr).Grow(tail.len)
 		}
 		typedslicecopy(elem.word, sliceHeader{unsafe.Add(s.data, uintptr(s.len)*elem.Size), tail.len, tail.len}, tail)
@@ -156,7 +157,11 @@ func Cap(dst, x Operand) Op {
 
 // Clear is the built-in clear.
 func Clear(x Operand) Op {
-	return func(fr *Frame) { x.value(fr).Clear() }
+	op := func(fr *Frame) { x.value(fr).Clear() }
+	if x.T.Kind == reflect.Map {
+		return writingMap(x, op)
+	}
+	return op
 }
 
 // SliceToArrayPointer converts a slice to a pointer to an array.

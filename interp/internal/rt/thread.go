@@ -18,6 +18,7 @@ type Task struct {
 	done    chan struct{}
 	once    sync.Once
 	cause   Panic
+	watch   *time.Timer
 }
 
 // running is the task that gets the goroutines which compiled code starts.
@@ -29,11 +30,15 @@ var idle = &Task{cause: Panic{Kind: Stopped}}
 func Begin() *Task {
 	task := &Task{done: make(chan struct{})}
 	running.Store(task)
+	task.watch = time.AfterFunc(watchInterval, task.watchMemory)
 	return task
 }
 
 // End notes that the task's cell is over.
-func (task *Task) End() { running.CompareAndSwap(task, nil) }
+func (task *Task) End() {
+	running.CompareAndSwap(task, nil)
+	task.watch.Stop()
+}
 
 // Stop makes the task's goroutines unwind with the given kind of panic.
 func (task *Task) Stop(kind Kind, value any) {
@@ -71,6 +76,7 @@ type thread struct {
 	task     *Task
 	top      *Frame
 	crossing *Panic // on its way through compiled code
+	spawned  bool   // by a go statement
 	turns    int    // of loops
 	polls    int    // since the task was stopped
 }

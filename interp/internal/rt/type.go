@@ -103,7 +103,7 @@ func unsafeNewArray(elem unsafe.Pointer, n int) unsafe.Pointer
 
 // New returns the address of a new zero value.
 func (t *Type) New() unsafe.Pointer {
-	checkSize(t.Size)
+	Reserve(1, t.Size)
 	return unsafeNew(t.word)
 }
 

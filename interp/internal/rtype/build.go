@@ -3,6 +3,7 @@ package rtype
 import (
 	"fmt"
 	"go/types"
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strconv"
@@ -80,9 +81,11 @@ func (tab *Table) nameOf(t *types.Named) string {
 func (tab *Table) declare(e *entry, path, name string) {
 	t := current(e.goType)
 	r := reflectx.NamedTypeOf(path, name, tab.standIn(t.Underlying()))
+	rehash(r)
 	all := methodsOf(types.NewPointer(t)).Len()
 	if all > 0 {
 		r = reflectx.NewContext().NewMethodSet(r, methodsOf(t).Len(), all)
+		rehash(reflect.PointerTo(r))
 	}
 	if !tab.set(e, r) {
 		return
@@ -91,6 +94,16 @@ func (tab *Table) declare(e *entry, path, name string) {
 	if all > 0 {
 		tab.pending = append(tab.pending, e)
 	}
+}
+
+// rehash gives a new type a hash of its own. reflectx takes it from the name, and the tables
+// of reflect and of Go's runtime would search through every earlier declaration of that name.
+func rehash(r reflect.Type) {
+	type header struct {
+		size, pointerBytes uintptr
+		hash               uint32
+	}
+	(*header)(reflect.ValueOf(r).UnsafePointer()).hash = rand.Uint32()
 }
 
 // current returns t with the methods that it has now: an instance of a generic type remembers earlier ones.
