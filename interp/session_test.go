@@ -24,11 +24,15 @@ func liveMegabytes() float64 {
 
 func TestReplacedValuesAreFreed(t *testing.T) {
 	for name, code := range map[string]string{
-		"same type":    "big := make([]byte, 16<<20) // %d",
-		"another type": "big := new([16<<20 + %d]byte)\nfunc size() int { return len(big[:]) }\nsize()",
-		"closure":      "f := func(b []byte) func() int { return func() int { return len(b) + %d } }(make([]byte, 16<<20))",
-		"result":       "struct{ p **[]byte }{new(new(make([]byte, 16<<20+%d)))}",
-		"loop":         "for range 4 { b := make([]byte, 16<<20); b[%d] = 1 }",
+		"same type":     "big := make([]byte, 16<<20) // %d",
+		"another type":  "big := new([16<<20 + %d]byte)\nfunc size() int { return len(big[:]) }\nsize()",
+		"closure":       "f := func(b []byte) func() int { return func() int { return len(b) + %d } }(make([]byte, 16<<20))",
+		"result":        "struct{ p **[]byte }{new(new(make([]byte, 16<<20+%d)))}",
+		"loop":          "for range 4 { b := make([]byte, 16<<20); b[%d] = 1 }",
+		"with a type":   "type B struct{ f%d []byte }\nfunc (b B) Len() int { return len(b.f%[1]d) }\nb := B{make([]byte, 16<<20)}\nb.Len()",
+		"with a method": "type B struct{ f%d int }\nbig := make([]byte, 16<<20)\nfunc (B) Len() int { return len(big) }",
+		"generic":       "big := make([]byte, 16<<20+%d)\nfunc size[T any]() int { return len(big) }\nsize[int]()",
+		"failed":        "func() { b := make([]byte, 16<<20); defer func() { recover() }(); panic(b[%d:]) }()",
 	} {
 		s := newSession(t)
 		mustRun(t, s, fmt.Sprintf(code, 0))
@@ -105,5 +109,33 @@ func TestInterruptReachesCompiledWork(t *testing.T) {
 	execute(t, newSession(t), 1, &scriptCell{code: "for {}", interrupt: true})
 	if !watch.Raised() {
 		t.Error("compiled work was not told")
+	}
+}
+
+func TestTypesCanBeDeclaredWithoutEnd(t *testing.T) {
+	// This needs more entry points than reflectx has, for each way of passing a receiver.
+	const cells, code = 2000, `type T struct{ f%d *int }
+func (T) String() string { return "%[1]d" }
+func (T) A() {}
+func (T) B() {}
+type U struct{ a, f%[1]d int }
+func (u U) Format(f fmt.State, _ rune) { fmt.Fprint(f, u.a) }
+type V struct{ f%[1]d int }
+func (v *V) Error() string { return fmt.Sprint(v.f%[1]d + %[1]d) }
+kept = append(kept, T{}, &T{}, U{a: %[1]d}, &V{})
+_ = fmt.Sprint(T{})`
+	s := newSession(t)
+	mustRun(t, s, "var kept []any")
+	before := liveMegabytes()
+	var want strings.Builder
+	for i := range cells {
+		mustRun(t, s, fmt.Sprintf(code, i))
+		want.WriteString(strings.Repeat(fmt.Sprint(i, " "), 4))
+	}
+	if each := (liveMegabytes() - before) * 1024 / cells; each > 70 {
+		t.Errorf("a cell of three types keeps %.0f kB", each)
+	}
+	if got := execute(t, s, 1, &scriptCell{code: `for _, v := range kept { fmt.Print(v, " ") }`}); got["out"] != want.String() {
+		t.Errorf("earlier values print %.100s...%s", got["out"], got["error"])
 	}
 }

@@ -182,3 +182,9 @@ func Sleep(d time.Duration) {
 		t.throw(t.task.newPanic())
 	}
 }
+
+// Abandon blocks the calling goroutine for good, so that not even its deferred calls run.
+func Abandon() {
+	currentThread().detach()
+	select {}
+}

@@ -1,0 +1,58 @@
+package lib
+
+import (
+	"bytes"
+	"errors"
+	"flag"
+	"maps"
+	"math"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/kiln-nb/kiln/interp/internal/rt"
+)
+
+func init() {
+	maps.Copy(substitutes, map[string]any{
+		"flag.Parse":            func() { _ = parseFlags(flag.CommandLine, os.Args[min(1, len(os.Args)):]) },
+		"(*flag.FlagSet).Parse": parseFlags,
+		"(*sync.Cond).Wait":     waitFor,
+		"strings.Repeat":        repeat(strings.Repeat),
+		"bytes.Repeat":          repeat(bytes.Repeat),
+	})
+}
+
+// parseFlags ends the cell where the flags would end the process.
+func parseFlags(flags *flag.FlagSet, args []string) error {
+	if flags.ErrorHandling() != flag.ExitOnError {
+		return flags.Parse(args)
+	}
+	flags.Init(flags.Name(), flag.ContinueOnError)
+	defer flags.Init(flags.Name(), flag.ExitOnError)
+	if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
+		rt.Exit(0)
+	} else if err != nil {
+		rt.Exit(2)
+	}
+	return nil
+}
+
+// waitFor passes on a signal that arrives after its cell was interrupted, and gives the lock back.
+func waitFor(c *sync.Cond) {
+	c.Wait()
+	if rt.Interrupted() {
+		c.Signal()
+		c.L.Unlock()
+		rt.Abandon()
+	}
+}
+
+func repeat[S string | []byte](original func(S, int) S) func(S, int) S {
+	return func(s S, count int) S {
+		if len(s) > 0 && count <= math.MaxInt/len(s) { // otherwise it panics
+			rt.Reserve(count, uintptr(len(s)))
+		}
+		return original(s, count)
+	}
+}
