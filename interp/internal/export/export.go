@@ -81,7 +81,7 @@ func (e *exporter) warn(count int, format string, args ...any) {
 func (e *exporter) read(count int, c cell.Source) error {
 	code, err := parameters.Translate(c.Code, e.session.Lookup)
 	if err != nil {
-		return fmt.Errorf("In[%d]: %w", count, err)
+		return fmt.Errorf("in In[%d], %w", count, err)
 	}
 	for _, part := range magic.Split(code, func(name string) bool { return e.session.Lookup(name) != nil }) {
 		s := step{count: count, mayFail: c.MayFail, magic: part}
@@ -93,7 +93,7 @@ func (e *exporter) read(count int, c cell.Source) error {
 		case "%reset":
 			e.session = check.NewSession()
 		case "%get":
-			return fmt.Errorf("In[%d]: a notebook that uses %%get cannot be exported yet; copy its cells into a module that requires %s", count, part.Text)
+			return fmt.Errorf("the %%get in In[%d] cannot be exported; copy the cells into a module that requires %s", count, part.Text)
 		}
 		e.steps = append(e.steps, s)
 	}

@@ -33,7 +33,7 @@ func (e *exporter) noteFunctions(p *piece) error {
 		all := append(earlier, version{piece: p, decl: f, text: text})
 		for i := 0; i < len(all) && len(all) > 1; i++ {
 			if all[i].recovers() {
-				return fmt.Errorf("In[%d]: %s calls recover and has had another body; delete the cell with the old one", p.Cell.Count, f.Name.Name)
+				return fmt.Errorf("in In[%d], %s calls recover and has had another body; delete the cell with the old one", p.Cell.Count, f.Name.Name)
 			}
 			if all[i].name == "" {
 				// In lower case, so that reflection finds no more methods than it did.

@@ -41,8 +41,6 @@ func (r *reader) writeMatMul() {
 	r.step.tasks, r.step.work = batches*p.down*p.across, n.Size*(1+p.k/8)
 	r.step.flops = 2 * int64(n.Size) * int64(p.k)
 
-	// An odd number of cache lines between rows keeps them from evicting each other.
-	padded := func(length int) int { return (ceilDiv(length, 16) | 1) * 16 }
 	if p.leftByColumn {
 		p.rowStep, p.deepStep = 1, padded(p.rows)
 		p.strips = r.Scratch(n.Kind, p.depth*p.deepStep)
@@ -51,7 +49,11 @@ func (r *reader) writeMatMul() {
 		p.strips = r.Scratch(n.Kind, p.tileRows*p.rowStep)
 	}
 	p.panels = r.Scratch(n.Kind, p.depth*p.columns)
-	p.sums = r.Scratch(n.Kind, p.columns*map[bool]int{true: p.rows, false: p.tileRows}[p.k > p.depth])
+	if p.k > p.depth {
+		p.sums = r.Scratch(n.Kind, p.rows*p.columns)
+	} else {
+		p.sums = r.Scratch(n.Kind, p.tileRows*p.columns)
+	}
 
 	place, column := r.DivMod(r.Variable(r.Task(), r.step.tasks), p.across)
 	batch, row := r.DivMod(place, p.down)
@@ -121,23 +123,38 @@ func (p *product) packLeft(strip, i, k *ir.Value, unit int) {
 
 func (p *product) packRight(wide *ir.Value) {
 	zero := p.Index(0)
-	copyRow := func(panel, k *ir.Value) {
+	element := func(k, j *ir.Value) *ir.Value {
+		column := p.Add(p.left, j)
+		return p.operand(1, p.Add(p.slab, k), column, column, p.n, p.tileColumns)
+	}
+	fillRow := func(panel, k *ir.Value, from func(j *ir.Value) *ir.Value) {
 		p.Lanes(zero, p.Index(p.tileColumns), func(j *ir.Value) {
-			column := p.Add(p.Add(p.left, panel), j)
-			to := p.Add(p.Add(p.times(panel, p.depth), p.times(k, p.tileColumns)), j)
-			p.Store(p.panels, to, p.operand(1, p.Add(p.slab, k), column, column, p.n, p.tileColumns))
+			p.Store(p.panels, p.Add(p.Add(p.times(panel, p.depth), p.times(k, p.tileColumns)), j), from(j))
 		})
 	}
-	if p.rightByColumn {
-		p.For(zero, wide, p.tileColumns, func(panel *ir.Value) {
-			p.For(zero, p.deep, 1, func(k *ir.Value) { copyRow(panel, k) })
+	if !p.rightByColumn {
+		p.For(zero, p.deep, 1, func(k *ir.Value) {
+			p.For(zero, wide, p.tileColumns, func(panel *ir.Value) {
+				fillRow(panel, k, func(j *ir.Value) *ir.Value { return element(k, p.Add(panel, j)) })
+			})
 		})
 		return
 	}
-	p.For(zero, p.deep, 1, func(k *ir.Value) {
-		p.For(zero, wide, p.tileColumns, func(panel *ir.Value) { copyRow(panel, k) })
+	// The columns are first copied as they lie. Picking across them is quick only once they cannot evict each other.
+	step := padded(p.depth)
+	columns := p.Scratch(p.node.Kind, p.tileColumns*step)
+	p.For(zero, wide, p.tileColumns, func(panel *ir.Value) {
+		p.For(zero, p.Index(p.tileColumns), 1, func(j *ir.Value) {
+			p.Lanes(zero, p.deep, func(k *ir.Value) { p.Store(columns, p.Add(p.times(j, step), k), element(k, p.Add(panel, j))) })
+		})
+		p.For(zero, p.deep, 1, func(k *ir.Value) {
+			fillRow(panel, k, func(j *ir.Value) *ir.Value { return p.Load(columns, p.Add(p.times(j, step), k)) })
+		})
 	})
 }
+
+// padded rounds a row's length up to an odd number of cache lines, which keeps rows from evicting each other.
+func padded(length int) int { return (ceilDiv(length, 16) | 1) * 16 }
 
 // writeTile multiplies the strip that starts at row first by a panel, into the sums that start at corner.
 func (p *product) writeTile(first, panel, corner *ir.Value) {
