@@ -26,7 +26,9 @@ func Chips() []Chip {
 		chips = append(chips, Chip{cprint.AVX2, []string{"-march=haswell"}})
 	}
 	if runtime.GOARCH == "arm64" {
-		chips = append(chips, Chip{ISA: cprint.NEON})
+		// Out of line, atomics would call into a library that kernels are not linked with.
+		inline := []string{"-mno-outline-atomics"}
+		return []Chip{{cprint.NEON, inline}, {cprint.Plain, inline}}
 	}
 	return append(chips, Chip{ISA: cprint.Plain})
 }
