@@ -54,11 +54,27 @@ func TestLimits(t *testing.T) {
 	mustRun(t, s, nested(source.MaxNesting))
 	mustRun(t, s, chain(source.MaxDepth-10))
 	mustRun(t, s, "[]int{"+strings.Repeat("1, ", 20000)+"}[0]")
+	doubling := func(first, next string, n int) string {
+		for i := range n {
+			first += "\n" + fmt.Sprintf(next, i+1, i)
+		}
+		return first
+	}
+	mustRun(t, s, doubling("type T0 struct{ p *int }", "type T%d struct{ a, b T%d }", 12)+"\nvar v T12\nv == T12{}")
+	mustRun(t, s, doubling("type T0 int", "type T%d struct{ a, b *T%d }", 60)+"\nvar v T60")
+	// So many registers of mixed sizes are shown to yaegi in groups.
+	long := "n, b, s := 0, int8(0), \"\"\n" + strings.Repeat("n += 2; b++; s += \"x\"\n", 700) + "n + int(b) + len(s)"
+	if got := mustRun(t, s, long).Result.Data["text/plain"]; got != fmt.Sprint(1400+700-768+700) {
+		t.Errorf("a long cell gives %v", got)
+	}
 	for code, want := range map[string]string{
-		nested(source.MaxNesting + 1):          "brackets nest more than",
-		chain(source.MaxDepth):                 "nest more than",
-		strings.Repeat("!", 500000) + "true":   "nest",
-		strings.Repeat(" ", source.MaxBytes+1): "the limit is",
+		doubling("const s0 = `ab`", "const s%d = s%d + s%[2]d", 60):     "constant s24 is longer than",
+		doubling("type T0 struct{}", "type T%d struct{ a, b T%d }", 60): "type T18 has more than",
+		doubling("type T0 = int", "type T%d = func(T%d) T%[2]d", 60):    "type T18 has more than",
+		nested(source.MaxNesting + 1):                                   "brackets nest more than",
+		chain(source.MaxDepth):                                          "nest more than",
+		strings.Repeat("!", 500000) + "true":                            "nest",
+		strings.Repeat(" ", source.MaxBytes+1):                          "the limit is",
 	} {
 		if e := s.Execute(context.Background(), cell.Request{Code: code}).Err; e == nil || !strings.Contains(e.Value, want) {
 			t.Errorf("%.20q...: got %v, want %q", code, e, want)

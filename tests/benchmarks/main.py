@@ -80,9 +80,50 @@ def latency() -> None:
         row(name + ", against ipykernel", ms(ours), ms(theirs), f"{theirs / ours:.2f}×", f"{target}×", theirs / ours >= target)
 
 
+LONG_SESSION_CELLS = (
+    "v{i} := []int{{{i}, 2, 1}}\nslices.Sort(v{i})",
+    "func f{i}(n int) int {{ return n + {i} }}\ntotal += f{i}(1)",
+    'type T{i} struct{{ n int }}\nfunc (t T{i}) String() string {{ return "t" }}\n_ = fmt.Sprint(T{i}{{}})',
+    "func g{i}[T any](x T) []T {{ return []T{{x}} }}\ntotal += len(g{i}(1)) + len(g{i}(`a`))",
+    "type Box[T any] struct{{ v T; f{i} int }}\nfunc (b Box[T]) Get() T {{ return b.v }}\ntotal += Box[int]{{v: 1}}.Get()",
+    "type Late{i} int\nlate := Late{i}(1)",
+    "func (l Late{previous}) Twice() int {{ return 2 * int(l) }}\ntotal += late.Twice()",
+)
+
+
+def long_session() -> None:
+    """Gives the same cells in turn to a kernel that has run 10 and to one that has run 2,000."""
+    kinds = len(LONG_SESSION_CELLS)
+
+    def seconds(session: Session, i: int) -> float:
+        return session.run(LONG_SESSION_CELLS[i % kinds].format(i=i, previous=i - 1)).seconds
+
+    with Session("kiln") as young, Session("kiln") as old:
+        for session, age in ((young, 10), (old, 2000)):
+            session.run("total := 0")
+            for i in range(age):
+                seconds(session, i)
+        pairs = [(seconds(old, i), seconds(young, i)) for i in range(1000 * kinds, 1009 * kinds)]
+    by_kind = [[median(side) for side in zip(*pairs[kind::kinds])] for kind in range(kinds)]
+    late, early = max(by_kind, key=lambda times: times[0] / times[1])
+    row("The kind of cell that slows most: after 2,000 cells, and after 10", ms(late), ms(early), f"{early / late:.2f}×", "0.5×", late <= 2 * early)
+
+
+def rerun_memory() -> None:
+    """Compares peaks, since the size at any one moment depends on when the collector last ran."""
+    with Session("kiln") as kiln:
+        sizes = []
+        for _ in range(100):
+            kiln.run("big := bytes.Repeat([]byte{1}, 100_000_000)")
+            sizes.append(kiln.memory("VmRSS"))
+    early, late = max(sizes[:20]), max(sizes[-20:])
+    row("Memory in the last 20 of 100 runs that make 100 MB, and the first 20", f"{late:.0f} MB", f"{early:.0f} MB", f"{late / early - 1:+.1%}", "+10%", late <= 1.1 * early)
+
+
 def main(words: list[str]) -> None:
     benchmarks: dict[str, Callable[[], None]] = {work.name: partial(race, work) for work in WORKS}
     benchmarks |= {"first result": first_result, "training memory and compiles": training_steps, "latency": latency}
+    benchmarks |= {"long session": long_session, "session memory": rerun_memory}
     chosen = [run for name, run in benchmarks.items() if not words or any(word.lower() in name.lower() for word in words)]
     if not chosen:
         sys.exit("No benchmark has that in its name. They are:\n  " + "\n  ".join(benchmarks))

@@ -175,7 +175,7 @@ func (b *Builder) FrameType() *rt.Type { return rt.NewType(reflect.StructOf(b.fi
 
 // Program prints the function.
 func (b *Builder) Program() *Program {
-	p := &Program{ops: b.ops, constants: map[string]reflect.Value{}}
+	p := &Program{ops: b.ops, view: b.view(), constants: map[string]reflect.Value{}}
 	var locals, body strings.Builder
 	for _, s := range b.statements {
 		names := make([]any, len(s.regs))
@@ -194,15 +194,10 @@ func (b *Builder) Program() *Program {
 
 func (p *Program) declare(r Reg, locals *strings.Builder) (name string) {
 	basic := basicTypes[r.T.Kind]
-	switch {
-	case r.home.constant != nil:
+	if r.home.constant != nil {
 		name = "C" + strconv.Itoa(len(p.constants))
 		p.constants[name] = reflect.ValueOf(reflect.NewAt(basic, r.home.constant).Elem().Interface())
-	case r.home.offset != 0:
-		field := reflect.StructField{Name: fmt.Sprint("R", r.home.offset), Type: basic, Offset: r.home.offset}
-		p.visible = append(p.visible, field)
-		name = "r." + field.Name
-	default:
+	} else {
 		name = "t" + strconv.Itoa(p.locals)
 		p.locals++
 		fmt.Fprintf(locals, "var %s %v\n", name, basic)

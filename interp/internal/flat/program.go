@@ -6,7 +6,6 @@ import (
 	"io"
 	"maps"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -26,7 +25,7 @@ type Program struct {
 	Source string
 
 	constants map[string]reflect.Value
-	visible   []reflect.StructField // the frame's registers that the source names
+	view      []reflect.StructField // of the frame, with only the registers that the source names
 	locals    int
 	ops       []rt.Steps
 
@@ -58,7 +57,7 @@ func (p *Program) compile() (*func(*rt.Frame), error) {
 		return run, nil
 	}
 	symbols := maps.Clone(p.constants)
-	symbols["Frame"] = typeSymbol(reflect.PointerTo(p.view()))
+	symbols["Frame"] = typeSymbol(reflect.PointerTo(reflect.StructOf(p.view)))
 	steps := map[reflect.Type]rt.Steps{}
 	for i, t := range opTypes(len(p.ops)) {
 		symbols[opName(i)], steps[t] = typeSymbol(t), p.ops[i]
@@ -87,20 +86,6 @@ func (p *Program) compile() (*func(*rt.Frame), error) {
 }
 
 func typeSymbol(t reflect.Type) reflect.Value { return reflect.Zero(reflect.PointerTo(t)) }
-
-// view returns the frame as yaegi sees it: basic registers, with padding between them.
-func (p *Program) view() reflect.Type {
-	slices.SortFunc(p.visible, func(a, b reflect.StructField) int { return cmp.Compare(a.Offset, b.Offset) })
-	fields := []reflect.StructField{{Name: "Failed", Type: reflect.TypeFor[bool](), Offset: unsafe.Offsetof(rt.Frame{}.Failed)}}
-	for _, field := range p.visible {
-		last := fields[len(fields)-1]
-		if gap := field.Offset - last.Offset - last.Type.Size(); gap > 0 {
-			fields = append(fields, reflect.StructField{Name: "Before" + field.Name, Type: reflect.ArrayOf(int(gap), reflect.TypeFor[byte]())})
-		}
-		fields = append(fields, field)
-	}
-	return reflect.StructOf(fields)
-}
 
 func opName(i int) string { return "Op" + strconv.Itoa(i) }
 

@@ -128,15 +128,30 @@ func (tab *Table) standIn(t types.Type) reflect.Type {
 		}
 		fields := make([]reflect.StructField, t.NumFields())
 		for i := range fields {
-			fields[i] = reflect.StructField{Name: "F" + strconv.Itoa(i), Type: tab.standIn(t.Field(i).Type())}
+			fields[i] = reflect.StructField{Name: "F" + strconv.Itoa(i), Type: tab.partStandIn(t.Field(i).Type())}
 		}
 		return reflect.StructOf(fields)
 	case *types.Array:
-		return tab.literal(t, tab.standIn)
+		return tab.literal(t, tab.partStandIn)
 	case *types.Signature:
 		return tab.literal(types.NewSignatureType(nil, nil, nil, t.Params(), t.Results(), false), opaque)
 	}
 	return tab.literal(t.Underlying(), opaque)
+}
+
+// partStandIn is standIn for a field or an element. That of a declared struct is made once
+// and named, or the cost and the spelling of a type would double with each level of pairs.
+func (tab *Table) partStandIn(t types.Type) reflect.Type {
+	named, _ := types.Unalias(t).(*types.Named)
+	if _, isStruct := t.Underlying().(*types.Struct); named == nil || !isStruct || tab.lib.Compiled(named.Obj()) {
+		return tab.standIn(t)
+	}
+	if tab.standIns[named] == nil {
+		r := reflectx.NamedTypeOf("main", "standIn", tab.standIn(t))
+		rehash(r)
+		tab.standIns[named] = r
+	}
+	return tab.standIns[named]
 }
 
 // literal builds a type that is not named, taking its parts from part.

@@ -20,8 +20,9 @@ type Table struct {
 	lib       *lib.Library
 	entries   typeutil.Map
 	instances map[*types.TypeName][]*entry // of each declared type; one, unless it is generic
-	building  *entry                       // whose parts are being looked up
-	pending   []*entry                     // those that wait for their methods
+	standIns  map[*types.Named]reflect.Type
+	building  *entry   // whose parts are being looked up
+	pending   []*entry // those that wait for their methods
 	undo      []func()
 }
 
@@ -34,7 +35,7 @@ type entry struct {
 
 // NewTable returns an empty table.
 func NewTable(library *lib.Library) *Table {
-	return &Table{lib: library, instances: map[*types.TypeName][]*entry{}}
+	return &Table{lib: library, instances: map[*types.TypeName][]*entry{}, standIns: map[*types.Named]reflect.Type{}}
 }
 
 // Of returns the run-time type for t. Its methods are missing until InstallMethods.

@@ -50,6 +50,11 @@ func (c *Cell) Parse(fset *token.FileSet) (*Syntax, error) {
 	imports := parse(importDecl, "package main;", "")
 	decls := parse(declaration, "package main;", "")
 	body := parse(statement, "package main;func _(){", "}")
+	if errs == nil {
+		if name, fault := overgrown(decls, body); name != nil {
+			errs = Errors{{c.Pos(name.Pos()), fault}}
+		}
+	}
 	if errs != nil {
 		slices.SortFunc(errs, func(a, b Error) int { return cmp.Compare(a.Pos, b.Pos) })
 		return nil, errs

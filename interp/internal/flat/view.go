@@ -1,0 +1,68 @@
+package flat
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/kiln-nb/kiln/interp/internal/rt"
+)
+
+// groupSize is about how many registers one struct of a view holds. yaegi finds
+// a field by searching, which in one struct would make a long function quadratic.
+const groupSize = 256
+
+// view names the frame's registers that statements use, and returns the frame as yaegi sees it.
+func (b *Builder) view() []reflect.StructField {
+	var regs []Reg
+	for _, s := range b.statements {
+		for _, r := range s.regs {
+			if r.home.offset != 0 {
+				regs = append(regs, r)
+			}
+		}
+	}
+	slices.SortFunc(regs, func(a, b Reg) int { return cmp.Compare(a.home.offset, b.home.offset) })
+	regs = slices.CompactFunc(regs, Reg.Is)
+
+	fields := []reflect.StructField{{Name: "Failed", Type: reflect.TypeFor[bool](), Offset: unsafe.Offsetof(rt.Frame{}.Failed)}}
+	for first := true; len(regs) > 0; first = false {
+		n := min(groupSize, len(regs))
+		for n < len(regs) && regs[n].home.offset%8 != 0 { // a group starts where any struct may
+			n++
+		}
+		if first {
+			fields = appendRegs(fields, regs[:n], "r.", 0)
+		} else {
+			start := regs[0].home.offset
+			name := fmt.Sprint("G", start)
+			group := reflect.StructOf(appendRegs(nil, regs[:n], "r."+name+".", start))
+			fields = appendField(fields, reflect.StructField{Name: name, Type: group, Offset: start})
+		}
+		regs = regs[n:]
+	}
+	return fields
+}
+
+// appendRegs adds registers to a struct that lies at the offset start, and is spelt path.
+func appendRegs(fields []reflect.StructField, regs []Reg, path string, start uintptr) []reflect.StructField {
+	for _, r := range regs {
+		name := fmt.Sprint("R", r.home.offset)
+		r.home.name = path + name
+		fields = appendField(fields, reflect.StructField{Name: name, Type: basicTypes[r.T.Kind], Offset: r.home.offset - start})
+	}
+	return fields
+}
+
+// appendField adds a field, after the padding that puts it at its offset.
+func appendField(fields []reflect.StructField, field reflect.StructField) []reflect.StructField {
+	if len(fields) > 0 {
+		last := fields[len(fields)-1]
+		if gap := field.Offset - last.Offset - last.Type.Size(); gap > 0 {
+			fields = append(fields, reflect.StructField{Name: "Before" + field.Name, Type: reflect.ArrayOf(int(gap), reflect.TypeFor[byte]())})
+		}
+	}
+	return append(fields, field)
+}
