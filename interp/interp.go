@@ -8,11 +8,14 @@ package interp
 import (
 	"context"
 	"fmt"
+	"weak"
 
 	"github.com/kiln-nb/kiln/internal/cell"
 	"github.com/kiln-nb/kiln/interp/internal/check"
 	"github.com/kiln-nb/kiln/interp/internal/lower"
+	"github.com/kiln-nb/kiln/interp/internal/magic"
 	"github.com/kiln-nb/kiln/interp/internal/parameters"
+	"github.com/kiln-nb/kiln/interp/internal/rt"
 	"github.com/kiln-nb/kiln/interp/internal/source"
 )
 
@@ -20,29 +23,31 @@ import (
 type Session struct {
 	scope  *check.Session
 	linker *lower.Linker
+	magics magic.Settings
+	tasks  []weak.Pointer[rt.Task]
 }
 
 var _ cell.Interpreter = (*Session)(nil)
 
 // New returns an empty session. It loads nothing until a cell needs it.
 func New() (*Session, error) {
-	scope := check.NewSession()
-	return &Session{scope, lower.NewLinker(scope.Library)}, nil
+	s := new(Session)
+	s.empty()
+	return s, nil
+}
+
+func (s *Session) empty() {
+	s.scope = check.NewSession()
+	s.linker, s.tasks = lower.NewLinker(s.scope.Library), nil
 }
 
 // Execute runs a cell. Cancelling ctx interrupts it, and the session goes on.
 func (s *Session) Execute(ctx context.Context, r cell.Request) cell.Outcome {
-	code, err := parameters.Translate(r.Code, s.scope.Lookup)
-	if err != nil {
+	var err error
+	if r.Code, err = parameters.Translate(r.Code, s.scope.Lookup); err != nil {
 		return cell.Outcome{Err: &cell.Error{Name: "ParameterError", Value: err.Error(), Traceback: []string{err.Error()}}}
 	}
-	text := source.NewCell(r.Count, code)
-	unit, entries, err := s.compile(text)
-	if err != nil {
-		return cell.Outcome{Err: compileError(text, err)}
-	}
-	defer s.commit(unit)
-	return s.run(ctx, unit, entries, r.Silent)
+	return s.magics.Execute(ctx, host{s}, r)
 }
 
 func (s *Session) compile(text *source.Cell) (unit *check.Unit, entries []func(), err error) {

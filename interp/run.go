@@ -2,6 +2,7 @@ package interp
 
 import (
 	"context"
+	"reflect"
 	"time"
 
 	"github.com/kiln-nb/kiln/internal/cell"
@@ -9,6 +10,7 @@ import (
 	"github.com/kiln-nb/kiln/internal/interrupt"
 	"github.com/kiln-nb/kiln/internal/origin"
 	"github.com/kiln-nb/kiln/interp/internal/check"
+	"github.com/kiln-nb/kiln/interp/internal/magic"
 	"github.com/kiln-nb/kiln/interp/internal/rt"
 )
 
@@ -17,11 +19,12 @@ import (
 const patience = 300 * time.Millisecond
 
 // run runs a linked cell on a goroutine of its own, which it can abandon.
-func (s *Session) run(ctx context.Context, unit *check.Unit, entries []func(), silent bool) cell.Outcome {
-	defer display.BeginCell(!silent)()
-	task := rt.Begin()
+func (s *Session) run(ctx context.Context, unit *check.Unit, entries []func(), code magic.Code) cell.Outcome {
+	defer display.BeginCell(code.Panel)()
+	task := s.begin()
 	defer task.End()
 	result := s.resultOf(unit)
+	once := s.repeatable(unit, entries, result)
 	done := make(chan cell.Outcome, 1)
 	if ctx.Err() != nil {
 		task.Stop(rt.Stopped, nil)
@@ -30,10 +33,8 @@ func (s *Session) run(ctx context.Context, unit *check.Unit, entries []func(), s
 		var outcome cell.Outcome
 		defer func() { done <- outcome }() // also after runtime.Goexit
 		p := task.Do(func() {
-			for _, entry := range entries {
-				entry()
-			}
-			if !silent {
+			code.Drive(once)
+			if code.Result {
 				outcome.Result = result.render()
 			}
 		})
@@ -70,4 +71,28 @@ func (s *Session) run(ctx context.Context, unit *check.Unit, entries []func(), s
 		p.Trace = []rt.Location{{Body: &rt.Body{Source: unit.Cell}, Pos: at}}
 	}
 	return cell.Outcome{Err: panicError(p)}
+}
+
+// repeatable returns a function that runs a linked cell from its start, and returns its final expression.
+func (s *Session) repeatable(unit *check.Unit, entries []func(), r result) func() []reflect.Value {
+	var zeroed, stale []reflect.Value
+	for _, v := range unit.Vars {
+		if v.Zeroed {
+			zeroed = append(zeroed, s.linker.Variable(v.Var))
+		}
+	}
+	return func() []reflect.Value {
+		for _, v := range stale {
+			v.SetZero()
+		}
+		stale = zeroed // the linker clears them for the first run
+		for _, entry := range entries {
+			entry()
+		}
+		if !r.finished() {
+			return nil
+		}
+		origin.Set(r.pos) // the caller may compute a lazy value
+		return r.values
+	}
 }

@@ -27,7 +27,7 @@ type testCell struct {
 	sections  map[string]string // "cell" is its code; the rest are what it must give
 }
 
-var expectations = []string{"out", "error", "stderr", "result", "mime", "display", "updates"}
+var expectations = []string{"out", "stdout", "error", "stderr", "result", "mime", "display", "updates"}
 
 func parseCases(text string) (cases []*testCase, err error) {
 	var current *testCase
@@ -97,7 +97,7 @@ var colour = regexp.MustCompile("\x1b\\[[0-9;]*m")
 
 // observe returns, for each kind of section, the text that it is compared with.
 func observe(e jupytertest.Exchange) (seen map[string]string, updates int) {
-	seen = map[string]string{"out": e.Stream("stdout"), "stderr": e.Stream("stderr")}
+	seen = map[string]string{"out": e.Stream("stdout"), "stdout": e.Stream("stdout"), "stderr": e.Stream("stderr")}
 	for _, m := range e.Published {
 		data, _ := m.Content["data"].(jupytertest.Object)
 		for mime, value := range data {

@@ -43,7 +43,7 @@ func (c *checker) outerScope() *types.Scope {
 	scope := types.NewScope(types.Universe, token.NoPos, token.NoPos, "session")
 	insert := func(obj types.Object) {
 		if name, ok := obj.(*types.PkgName); ok { // go/types wants it to belong to the package
-			obj = types.NewPkgName(name.Pos(), c.pkg, name.Name(), name.Imported())
+			obj = types.NewPkgName(name.Pos(), c.pkg, name.Name(), c.session.Library.Latest(name.Imported()))
 		}
 		scope.Insert(obj)
 	}

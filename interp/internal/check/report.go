@@ -39,6 +39,9 @@ func (c *checker) report() source.Errors {
 }
 
 func (c *checker) hint(message string) string {
+	if why := c.session.Library.Refusal(message); why != "" {
+		return "\n\t" + why
+	}
 	if name, ok := strings.CutPrefix(message, "undefined: "); ok && len(lib.Paths(name)) > 1 {
 		return fmt.Sprintf("\n\timport one of %q", lib.Paths(name))
 	}

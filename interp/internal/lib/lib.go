@@ -35,6 +35,7 @@ type Library struct {
 	onShell  ShellFunc
 	types    map[typeName]reflect.Type
 	searched map[reflect.Type]bool
+	refused  map[string]string // why a name of a Module is missing
 }
 
 // A ShellFunc is told of each shell once it has been checked.
@@ -47,7 +48,7 @@ type pkg struct {
 
 // New returns a library that records positions in fset.
 func New(fset *token.FileSet, onShell ShellFunc) *Library {
-	return &Library{fset, map[string]*pkg{}, onShell, map[typeName]reflect.Type{}, map[reflect.Type]bool{}}
+	return &Library{fset, map[string]*pkg{}, onShell, map[typeName]reflect.Type{}, map[reflect.Type]bool{}, map[string]string{}}
 }
 
 var catalogue = sync.OnceValue(func() map[string]*bound.Package {
@@ -77,6 +78,12 @@ func Paths(name string) []string { return pathsByName()[name] }
 
 // Import returns the package that a cell gets by importing path.
 func (l *Library) Import(path string) (*types.Package, error) {
+	if actual, ok := modulePaths.Load(path); ok {
+		return l.load(actual.(string))
+	}
+	if first, _, _ := strings.Cut(path, "/"); !BuiltIn(path) && strings.Contains(first, ".") {
+		return nil, fmt.Errorf("package %s is not built into Kiln; run %%get %[1]s first", path)
+	}
 	if p := catalogue()[path]; path != "unsafe" && (p == nil || p.Hidden) {
 		return nil, fmt.Errorf("package %s is not built into Kiln", path)
 	}
@@ -106,6 +113,9 @@ func (l *Library) load(path string) (*types.Package, error) {
 	}
 	if p := l.packages[path]; p != nil {
 		return p.Package, nil
+	}
+	if m, ok := modules.Load(path); ok {
+		return l.loadModule(m.(*Module))
 	}
 	described := catalogue()[path]
 	if described == nil {

@@ -1,36 +1,59 @@
 // Package magic finds the lines of a cell that are not Go, and carries them out.
 package magic
 
-import "slices"
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+)
 
 // A magic is one row of the table.
 type magic struct {
 	name, args string
 	summary    string
 	details    string
+	body       body
+	failure    string // the name of its errors, if not MagicError
+	run        func(r *run, args string) error
 }
 
-var table = []magic{
-	{name: "%cd", args: "[FOLDER]", summary: "Change the working folder",
-		details: "Alone it goes home, and with - it goes back."},
-	{name: "%device", args: "[NAME]", summary: "Choose the device of new tensors",
-		details: "Alone it shows the current device and the others."},
-	{name: "%env", args: "[NAME[=VALUE]]", summary: "List, show or set environment variables",
-		details: "The list hides values whose names suggest a secret."},
-	{name: "%get", args: "MODULE[@VERSION] | FOLDER", summary: "Make a third-party module importable",
-		details: "It takes a module, one of its packages, or a local folder such as ./mylib, and needs the Go toolchain."},
-	{name: "%help", args: "[MAGIC]", summary: "List the magics, or describe one"},
-	{name: "%profile", args: "[on|off]", summary: "Show or hide the panel of kernel timings"},
-	{name: "%reset", summary: "Forget every name, and stop the cells' goroutines"},
-	{name: "%who", summary: "List the names that cells have declared, with their types"},
-	{name: "%%test", args: "[-run REGEXP] [-bench REGEXP] [-benchtime TIME] [-short]", summary: "Run the cell's Test, Benchmark and Example functions",
-		details: "It reports as go test -v does, and a failure fails the cell."},
-	{name: "%%time", summary: "Run the rest of the cell, and report its wall and CPU time",
-		details: "A final expression that is a lazy tensor is computed within that time."},
-	{name: "%%timeit", args: "[-n LOOPS] [-r RUNS]", summary: "Run the rest of the cell many times, and report the mean and spread",
-		details: "A final expression that is a lazy tensor is computed each time."},
-	{name: "!", args: "COMMAND", summary: "Run a shell command",
-		details: "A status other than 0 fails the cell."},
+// A body is what must follow a magic in its cell.
+type body int
+
+const (
+	noBody body = iota
+	anyBody
+	goBody
+)
+
+var table []magic
+
+// The table is filled here because %help and %%time lead back to it.
+func init() {
+	table = []magic{
+		{name: "%cd", run: changeDir, args: "[FOLDER]", summary: "Change the working folder",
+			details: "Alone it goes home, and with - it goes back."},
+		{name: "%device", run: chooseDevice, args: "[NAME]", summary: "Choose the device of new tensors",
+			details: "Alone it shows the current device and the others."},
+		{name: "%env", run: environment, args: "[NAME[=VALUE]]", summary: "List, show or set environment variables",
+			details: "The list hides values whose names suggest a secret."},
+		{name: "%get", run: get, args: "MODULE[@VERSION] | FOLDER", summary: "Make a third-party module importable",
+			details: "It takes a module, one of its packages, or a local folder such as ./mylib, and needs the Go toolchain."},
+		{name: "%help", run: help, args: "[MAGIC]", summary: "List the magics, or describe one"},
+		{name: "%profile", run: profile, args: "[on|off]", summary: "Show or hide the panel of kernel timings"},
+		{name: "%reset", run: reset, args: "[-f]", summary: "Forget every name, and stop the cells' goroutines"},
+		{name: "%who", run: who, summary: "List the names that cells have declared, with their types"},
+		{name: "%%test", run: test, body: goBody, failure: "TestFailure", args: "[-run REGEXP] [-bench REGEXP] [-benchtime TIME] [-benchmem] [-short]", summary: "Run the cell's Test, Benchmark and Example functions",
+			details: "It reports as go test -v does, and a failure fails the cell."},
+		{name: "%%time", run: timeOnce, body: anyBody, summary: "Run the rest of the cell, and report its wall and CPU time",
+			details: "A final expression that is a lazy tensor is computed within that time."},
+		{name: "%%timeit", run: timeMany, body: goBody, args: "[-n LOOPS] [-r RUNS]", summary: "Run the rest of the cell many times, and report the mean and spread",
+			details: "A final expression that is a lazy tensor is computed each time."},
+		{name: "!", run: shell, failure: "ShellError", args: "COMMAND", summary: "Run a shell command",
+			details: "A status other than 0 fails the cell."},
+	}
 }
 
 func lookup(name string) *magic {
@@ -69,4 +92,75 @@ func Help(name string) (string, bool) {
 		text += " " + m.details
 	}
 	return text, true
+}
+
+func help(_ *run, name string) error {
+	if name == "" {
+		w := newColumns()
+		for _, m := range table {
+			w.row(m.name, m.summary)
+		}
+		w.row("NAME?", "Show the declaration and documentation of a name")
+		return w.Flush()
+	}
+	for _, prefix := range []string{"", "%", "%%"} {
+		if text, ok := Help(prefix + name); ok {
+			fmt.Println(text)
+			return nil
+		}
+	}
+	return unknown(name)
+}
+
+// elsewhere gives Kiln's way to do what other kernels' magics do.
+var elsewhere = map[string]string{
+	"pip": "%get", "conda": "%get", "whos": "%who", "lsmagic": "%help", "set_env": "%env",
+	"ls": "!ls", "pwd": "!pwd", "bash": "!COMMAND", "sh": "!COMMAND",
+}
+
+func unknown(name string) error {
+	bare := strings.ToLower(strings.TrimLeft(name, "%"))
+	nearest, least := elsewhere[bare], min(3, len(bare))
+	for _, known := range Names() {
+		if d := distance(bare, strings.TrimLeft(known, "%")); d < least && elsewhere[bare] == "" {
+			nearest, least = known, d
+		}
+	}
+	if nearest == "" {
+		return fmt.Errorf("there is no magic %.40s; %%help lists them", name)
+	}
+	return fmt.Errorf("there is no magic %s; did you mean %s?", name, nearest)
+}
+
+// distance counts the bytes to add, drop or change to turn a into b.
+func distance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
+
+// columns prints aligned rows when it is flushed.
+type columns struct{ *tabwriter.Writer }
+
+func newColumns() columns { return columns{tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)} }
+
+func (w columns) row(cells ...string) {
+	_, _ = fmt.Fprintln(w, strings.Join(cells, "\t")) // Flush reports a failure
+}
+
+func firstLine(s string) string {
+	line, _, _ := strings.Cut(s, "\n")
+	return line
 }

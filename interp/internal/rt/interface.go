@@ -167,6 +167,9 @@ func compiledMethod(v any, name string) reflect.Value {
 	if _, ok := v.(reflect.Type); ok && reflectMethods[name] != nil {
 		return reflect.ValueOf(reflectMethods[name])
 	}
+	if substitute := substituteMethods[reflect.TypeOf(v)][name]; substitute != nil {
+		return reflect.ValueOf(substitute)
+	}
 	m, ok := reflect.TypeOf(v).MethodByName(name)
 	if !ok || declaredType(unpack(v).typ) != nil {
 		panic(runtimeError(fmt.Sprintf("method %s of %T cannot be called from a cell", name, v)))

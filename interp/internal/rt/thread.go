@@ -18,7 +18,9 @@ type Task struct {
 	done    chan struct{}
 	once    sync.Once
 	cause   Panic
-	watch   *time.Timer
+
+	casualties atomic.Int64
+	watch      *time.Timer
 }
 
 // running is the task that gets the goroutines which compiled code starts.
@@ -153,6 +155,7 @@ func (t *thread) died(p *Panic) {
 		t.task.Stop(Exited, p.Value)
 		return
 	}
+	t.task.casualties.Add(1)
 	report(p)
 }
 

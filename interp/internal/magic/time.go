@@ -1,0 +1,154 @@
+package magic
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"math"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/kiln-nb/kiln/devices"
+)
+
+// A stopwatch sums the parts of a cell, without the time to compile and display them.
+type stopwatch struct{ wall, cpu time.Duration }
+
+// timed calls f, and adds its time to each %%time above it.
+func (r *run) timed(f func()) {
+	watches, cpu, start := r.watches, cpuTime(), time.Now()
+	f()
+	wall := time.Since(start)
+	cpu = cpuTime() - cpu
+	for _, w := range watches {
+		w.wall, w.cpu = w.wall+wall, w.cpu+cpu
+	}
+}
+
+func timeOnce(r *run, _ string) error {
+	w := new(stopwatch)
+	r.watches = append(r.watches, w)
+	for len(r.rest) > 0 {
+		if err := r.next(); err != nil {
+			return err
+		}
+	}
+	fmt.Printf("CPU time: %s\nWall time: %s\n", seconds(w.cpu.Seconds()), seconds(w.wall.Seconds()))
+	return nil
+}
+
+// shortestRun is how long a run of %%timeit must take, if the number of loops is not given.
+const shortestRun = 0.2
+
+func timeMany(r *run, args string) error {
+	flags := flag.NewFlagSet("", flag.ContinueOnError)
+	loops, runs := flags.Uint("n", 0, ""), flags.Uint("r", 7, "")
+	if err := parseFlags(flags, args); err != nil {
+		return err
+	}
+	if *runs == 0 {
+		return usageError("there must be at least one run")
+	}
+	return r.runGo(r.take().Source(), false, func(once func() []reflect.Value) {
+		r.timed(func() { repeat(once, *loops, *runs) })
+	})
+}
+
+func repeat(once func() []reflect.Value, loops, runs uint) {
+	measure := func(n uint) float64 {
+		start := time.Now()
+		for range n {
+			compute(once())
+		}
+		return time.Since(start).Seconds()
+	}
+	if loops == 0 {
+		measure(1) // it may compile kernels
+		for loops = 1; measure(loops) < shortestRun; {
+			loops = nextCount(loops)
+		}
+	}
+	var mean, squares float64
+	for i := range runs {
+		each := measure(loops) / float64(loops)
+		step := each - mean
+		mean += step / float64(i+1)
+		squares += step * (each - mean)
+	}
+	fmt.Printf("%s ± %s per loop (mean ± std. dev. of %s, %s each)\n",
+		seconds(mean), seconds(math.Sqrt(squares/float64(runs))), counted(runs, "run"), counted(loops, "loop"))
+}
+
+// nextCount goes 1, 2, 5, 10, 20, 50.
+func nextCount(n uint) uint {
+	if fmt.Sprint(n)[0] == '2' {
+		return n / 2 * 5
+	}
+	return n * 2
+}
+
+func counted(n uint, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+// seconds writes a time to three figures.
+func seconds(s float64) string {
+	if s >= 999.5 {
+		return fmt.Sprintf("%.0f s", s)
+	}
+	for _, unit := range []string{"s", "ms", "µs"} {
+		if s >= 0.9995 {
+			return fmt.Sprintf("%.3g %s", s, unit)
+		}
+		s *= 1000
+	}
+	return fmt.Sprintf("%.3g ns", s)
+}
+
+// compute does the work that lazy values have put off, and waits for it.
+func compute(values []reflect.Value) {
+	for _, v := range values {
+		realize(v)
+	}
+	devices.Sync()
+}
+
+func realize(v reflect.Value) {
+	if v.Kind() == reflect.Interface {
+		v = v.Elem()
+	}
+	if !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
+		return
+	}
+	if method := v.MethodByName("Realize"); method.IsValid() && method.Type().NumIn() == 0 {
+		method.Call(nil)
+	} else if v.Kind() == reflect.Slice || v.Kind() == reflect.Array {
+		if v.Type().Elem().Kind() == reflect.Pointer { // as gradients are returned
+			for i := range v.Len() {
+				realize(v.Index(i))
+			}
+		}
+	}
+}
+
+func parseFlags(flags *flag.FlagSet, args string) error {
+	words := strings.Fields(args)
+	for i, word := range words {
+		if name, value, ok := strings.Cut(word, "="); ok {
+			word = name + "=" + unquote(value)
+		}
+		words[i] = unquote(word)
+	}
+	flags.SetOutput(io.Discard)
+	if err := flags.Parse(words); err != nil {
+		return usageError(err.Error())
+	}
+	if flags.NArg() > 0 {
+		return usageError(fmt.Sprintf("unexpected %q; code goes on the lines below", flags.Arg(0)))
+	}
+	return nil
+}
