@@ -1,6 +1,7 @@
 package magic
 
 import (
+	"bytes"
 	"go/ast"
 	"go/parser"
 	"go/scanner"
@@ -102,6 +103,9 @@ const longestNegation = 2000
 
 // isNegation reports whether rest, which runs from a ! to the end of the cell, is a final Go expression.
 func (s *splitter) isNegation(rest []byte) bool {
+	if bytes.HasPrefix(rest, []byte("!!")) {
+		return true
+	}
 	if len(rest) < 2 || len(rest) > longestNegation || rest[1] == ' ' {
 		return false
 	}

@@ -20,6 +20,7 @@ var splits = []struct {
 	{"if x := f();\n!x {\n}", nil},
 	{"x := 1; %who", nil},
 	{"!done", nil},
+	{"!!true", nil},
 	{"ok := f()\n!ok\n", nil},
 	{`!strings.Contains("a", "b")`, nil},
 	{"! done", []Part{{"!", "done", 1}}},
