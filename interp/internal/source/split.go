@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/scanner"
 	"go/token"
+	"strings"
 )
 
 // Limits on a cell, far above what people write.
@@ -73,6 +74,18 @@ func (c *Cell) split() ([]span, error) {
 
 var closers = map[token.Token]token.Token{token.LPAREN: token.RPAREN, token.LBRACK: token.RBRACK, token.LBRACE: token.RBRACE}
 
+// refusedDirectives are the comments that change what a compiled program does, with advice.
+var refusedDirectives = map[string]string{
+	"//go:embed":    "read the files with os.ReadFile or os.DirFS",
+	"//go:debug":    "set GODEBUG in the kernel's environment",
+	"//go:linkname": "a cell can use only what packages export",
+}
+
+func startsLine(text string, offset int) bool {
+	before := strings.TrimRight(text[:offset], " \t")
+	return before == "" || strings.HasSuffix(before, "\n")
+}
+
 func (c *Cell) scan() ([]lexeme, error) {
 	if len(c.Text) > MaxBytes {
 		return nil, Errors{{Message: fmt.Sprintf("the cell has %d bytes, and the limit is %d; read large data from a file", len(c.Text), MaxBytes)}}
@@ -91,6 +104,9 @@ func (c *Cell) scan() ([]lexeme, error) {
 		pos, tok, text := s.Scan()
 		offset := file.Offset(pos)
 		if tok == token.COMMENT {
+			if directive, _, _ := strings.Cut(text, " "); refusedDirectives[directive] != "" && startsLine(c.Text, offset) {
+				return nil, Errors{{c.at(offset), directive + " is not available in cells: " + refusedDirectives[directive]}}
+			}
 			if comments < 0 {
 				comments = offset
 			}
