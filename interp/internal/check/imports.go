@@ -19,6 +19,7 @@ func (c *checker) resolveImports() error {
 		if err != nil {
 			return source.Errors{{Pos: c.syntax.Cell.Pos(spec.Path.Pos()), Message: err.Error()}}
 		}
+		lib.Initialize(path)
 		name := pkg.Name()
 		if spec.Name != nil {
 			name = spec.Name.Name

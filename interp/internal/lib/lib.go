@@ -9,6 +9,7 @@ package lib
 
 import (
 	"embed"
+	"errors"
 	"fmt"
 	"go/ast"
 	"go/constant"
@@ -83,6 +84,9 @@ func (l *Library) Import(path string) (*types.Package, error) {
 	}
 	if first, _, _ := strings.Cut(path, "/"); !BuiltIn(path) && strings.Contains(first, ".") {
 		return nil, fmt.Errorf("package %s is not built into Kiln; run %%get %[1]s first", path)
+	}
+	if path == "C" {
+		return nil, errors.New("cgo is not available in cells")
 	}
 	if p := catalogue()[path]; path != "unsafe" && (p == nil || p.Hidden) {
 		return nil, fmt.Errorf("package %s is not built into Kiln", path)
@@ -180,6 +184,7 @@ func (l *Library) owner(obj types.Object) *pkg {
 // Symbol returns a compiled function, or the address of a compiled variable.
 // A method takes its receiver as its first argument.
 func (l *Library) Symbol(obj types.Object) (reflect.Value, error) {
+	Initialize(obj.Pkg().Path())
 	if f, ok := obj.(*types.Func); ok {
 		if substitute := substitutes[f.FullName()]; substitute != nil {
 			return reflect.ValueOf(substitute), nil

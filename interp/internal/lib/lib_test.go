@@ -1,11 +1,18 @@
 package lib
 
 import (
+	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
 	"reflect"
+	"slices"
 	"testing"
+
+	"golang.org/x/tools/go/packages"
+
+	"github.com/kiln-nb/kiln/interp/internal/lib/bound"
+	"github.com/kiln-nb/kiln/interp/internal/lib/bound/std"
 )
 
 func newLibrary() *Library { return New(token.NewFileSet(), func(*ast.File, *types.Info) {}) }
@@ -55,6 +62,82 @@ func checkLinks(t *testing.T, l *Library, obj types.Object) {
 			}
 		}
 	}
+}
+
+// Generic code has no symbols, so only the toolchain can tell what the shells lack.
+func TestEveryStandardGenericHasAShell(t *testing.T) {
+	var paths []string
+	for _, p := range std.Packages {
+		if !p.Hidden {
+			paths = append(paths, p.Path)
+		}
+	}
+	compiled, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes}, paths...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	l, checked := newLibrary(), 0
+	for _, p := range compiled {
+		offered, err := l.Import(p.PkgPath)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, name := range p.Types.Scope().Names() {
+			want := genericSurface(p.Types.Scope().Lookup(name))
+			if want == nil {
+				continue
+			}
+			checked++
+			if have := genericSurface(offered.Scope().Lookup(name)); !slices.Equal(have, want) {
+				t.Errorf("%s.%s in %s is\n%q, want\n%q", p.PkgPath, name, bound.ShellFile(p.PkgPath), have, want)
+			}
+		}
+	}
+	if checked == 0 {
+		t.Error("the toolchain showed nothing generic")
+	}
+}
+
+// genericSurface spells what other packages can use of obj, or returns nil if obj is not exported and generic.
+func genericSurface(obj types.Object) (parts []string) {
+	if obj == nil || !obj.Exported() {
+		return nil
+	}
+	spell := func(s *types.Signature) string {
+		text := fmt.Sprint(s.TypeParams().Len(), s.Variadic())
+		for _, tuple := range []*types.Tuple{s.Params(), s.Results()} {
+			for v := range tuple.Variables() {
+				text += " " + v.Type().String()
+			}
+			text += ";"
+		}
+		return text
+	}
+	switch t := obj.Type().(type) {
+	case *types.Signature:
+		if t.TypeParams() != nil {
+			parts = append(parts, spell(t))
+		}
+	case *types.Named:
+		if _, isType := obj.(*types.TypeName); !isType || t.TypeParams() == nil {
+			return nil
+		}
+		parts = append(parts, t.String())
+		for m := range t.Methods() {
+			if m.Exported() {
+				parts = append(parts, m.Signature().Recv().Type().String()+"."+m.Name()+spell(m.Signature()))
+			}
+		}
+		if st, ok := t.Underlying().(*types.Struct); ok {
+			for f := range st.Fields() {
+				if f.Exported() {
+					parts = append(parts, f.String())
+				}
+			}
+		}
+	}
+	slices.Sort(parts)
+	return parts
 }
 
 func TestOnlyPublicPackagesCanBeImported(t *testing.T) {

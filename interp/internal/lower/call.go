@@ -20,6 +20,9 @@ func (f *function) call(v *ssa.Call) {
 	if fn, ok := v.Call.Value.(*ssa.Function); ok {
 		if symbol := f.compiled(fn); symbol.IsValid() {
 			f.checkPrintable(fn, v.Call.Args)
+			if collects(fn) {
+				f.clearDead(v)
+			}
 			f.step(rt.CallCompiled(results, symbol, f.operands(v.Call.Args)))
 			return
 		}

@@ -34,7 +34,7 @@ func (k *link) lower(fn *ssa.Function) *rt.Body {
 	if fn.Blocks == nil {
 		panic(fmt.Errorf("%v has no body that a cell can run", fn))
 	}
-	f := k.newFunction(&rt.Body{Name: nameOf(fn), Source: k.sourceOf(fn), Wrapper: isWrapper(fn)})
+	f := k.newFunction(&rt.Body{Name: nameOf(fn), Symbol: symbolOf(fn), Source: k.sourceOf(fn), Wrapper: isWrapper(fn)})
 	f.moveTo(fn.Pos())
 	for _, p := range fn.Params {
 		f.body.Params = append(f.body.Params, f.operand(p))
@@ -95,6 +95,44 @@ func nameOf(fn *ssa.Function) string {
 		return strings.TrimPrefix(receiver, "*") + "." + fn.Object().Name()
 	}
 	return fn.Object().Name()
+}
+
+// symbolOf returns what package runtime would call fn.
+func symbolOf(fn *ssa.Function) string {
+	if parent := fn.Parent(); parent != nil {
+		loop, n := fn.Synthetic != "", 1
+		for _, earlier := range parent.AnonFuncs[:max(slices.Index(parent.AnonFuncs, fn), 0)] {
+			if (earlier.Synthetic != "") == loop {
+				n++
+			}
+		}
+		switch {
+		case loop:
+			return fmt.Sprint(symbolOf(parent), "-range", n)
+		case parent.Parent() != nil:
+			return fmt.Sprint(symbolOf(parent), ".", n)
+		}
+		return fmt.Sprint(symbolOf(parent), ".func", n)
+	}
+	obj := declaration(fn)
+	if obj == nil {
+		return "main.init"
+	} else if check.Hidden(obj) {
+		return "main.main"
+	}
+	generic := ""
+	if len(fn.TypeArgs()) > 0 {
+		generic = "[...]"
+	}
+	if obj.Signature().Recv() == nil {
+		return "main." + obj.Name() + generic
+	}
+	receiver := types.TypeString(obj.Signature().Recv().Type(), func(*types.Package) string { return "" })
+	receiver, _, _ = strings.Cut(receiver, "[")
+	if receiver += generic; receiver[0] == '*' {
+		receiver = "(" + receiver + ")"
+	}
+	return "main." + receiver + "." + obj.Name()
 }
 
 // reversePostorder orders blocks so that only loops jump backwards.

@@ -29,6 +29,7 @@ func (f *Func) SetBody(b *Body) { f.body.Store(b) }
 // A Body is one implementation of a function.
 type Body struct {
 	Name   string
+	Symbol string       // its name in a compiled program
 	Source *source.Cell // nil for code that the user did not write
 	// Frame is a struct that starts with a Frame and goes on with the registers.
 	Frame                     *Type

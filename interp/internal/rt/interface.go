@@ -196,6 +196,14 @@ var reflectMethods = map[string]any{
 	},
 }
 
+// ValueMethods is reflect.Value.Methods, mended in the same way.
+func ValueMethods(v reflect.Value) func(func(reflect.Method, reflect.Value) bool) {
+	return func(yield func(reflect.Method, reflect.Value) bool) {
+		for i := 0; i < v.NumMethod() && yield(reflectMethod(v.Type(), i), v.Method(i)); i++ {
+		}
+	}
+}
+
 func reflectMethod(t reflect.Type, i int) reflect.Method {
 	m := t.Method(i)
 	if declaredType(wordOf(t)) != nil && t.Kind() != reflect.Interface {

@@ -77,6 +77,7 @@ type thread struct {
 	id       int64
 	task     *Task
 	top      *Frame
+	recordPC uintptr
 	crossing *Panic // on its way through compiled code
 	spawned  bool   // by a go statement
 	turns    int    // of loops

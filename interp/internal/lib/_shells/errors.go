@@ -1,6 +1,8 @@
 package errors
 
-func AsType[E error](err error) (found E, ok bool) {
-	ok = As(err, &found)
-	return found, ok
+func AsType[E error](err error) (none E, ok bool) {
+	if found := new(E); As(err, found) {
+		return *found, true
+	}
+	return none, false
 }

@@ -190,13 +190,18 @@ func Clip[S ~[]E, E any](s S) S {
 	return s[:n:n]
 }
 
-func Clone[S ~[]E, E any](s S) S { return append(s[:0:0], s...) }
+func Clone[S ~[]E, E any](s S) (fresh S) {
+	if s != nil {
+		fresh = append(S{}, s...)
+	}
+	return fresh
+}
 
 func Grow[S ~[]E, E any](s S, n int) S {
 	if n < 0 {
 		panic("cannot be negative")
 	}
-	if missing := len(s) + n - cap(s); missing > 0 {
+	if missing := n - (cap(s) - len(s)); missing > 0 {
 		return append(s[:cap(s)], make(S, missing)...)[:len(s)]
 	}
 	return s
@@ -205,7 +210,9 @@ func Grow[S ~[]E, E any](s S, n int) S {
 func Concat[S ~[]E, E any](slices ...S) S {
 	total := 0
 	for _, part := range slices {
-		total += len(part)
+		if total += len(part); total < 0 {
+			panic("len out of range")
+		}
 	}
 	all := Grow(S(nil), total)
 	for _, part := range slices {

@@ -23,7 +23,7 @@ var public = []string{"devices", "tensor", "tensor/dist", "tensor/field", "tenso
 
 // leftOut matches standard packages that are private, absent on some platform,
 // or that change the whole process merely by being linked.
-var leftOut = regexp.MustCompile(`(^|/)(internal|vendor)(/|$)|^(expvar|log/syslog|net/http/pprof|plugin|runtime/(cgo|race|coverage)|testing/quick|time/tzdata|unsafe)$`)
+var leftOut = regexp.MustCompile(`(^|/)(internal|vendor)(/|$)|^(log/syslog|net/http/pprof|plugin|runtime/(cgo|race|coverage)|unsafe)$`)
 
 func load(patterns ...string) ([]*types.Package, error) {
 	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes}, patterns...)

@@ -11,13 +11,37 @@ import (
 func init() {
 	Packages = append(Packages, []bound.Package{
 		{Path: "github.com/kiln-nb/kiln/interp/internal/lib/core", Name: "core", Hidden: true, API: `package core
+import hash "hash"
+import unsafe "unsafe"
+func AddCleanup(p unsafe.Pointer, cleanup func(), arg any) any
+var HKDFExpand func(h func() hash.Hash, pseudorandomKey []byte, info string, keyLength int) ([]byte, error)
+var HKDFExtract func(h func() hash.Hash, secret []byte, salt []byte) ([]byte, error)
+var HKDFKey func(h func() hash.Hash, secret []byte, salt []byte, info string, keyLength int) ([]byte, error)
+func HashComparable(seed any, v any) uint64
 func Intern(value any, candidate any) any
+func NullValue(v any) (any, error)
+var PBKDF2Key func(h func() hash.Hash, password string, salt []byte, iter int, keyLength int) ([]byte, error)
 func Pull(seq func(yield func() bool)) (next func() bool, stop func())
+func ScanInto(pointer any, value any) error
 func Sort(slice any)
+func Strengthen(word unsafe.Pointer) unsafe.Pointer
+func Weaken(p unsafe.Pointer) unsafe.Pointer
+func WriteComparable(h any, v any)
 `, Symbols: []any{
+			"AddCleanup", core.AddCleanup,
+			"HKDFExpand", &core.HKDFExpand,
+			"HKDFExtract", &core.HKDFExtract,
+			"HKDFKey", &core.HKDFKey,
+			"HashComparable", core.HashComparable,
 			"Intern", core.Intern,
+			"NullValue", core.NullValue,
+			"PBKDF2Key", &core.PBKDF2Key,
 			"Pull", core.Pull,
+			"ScanInto", core.ScanInto,
 			"Sort", core.Sort,
+			"Strengthen", core.Strengthen,
+			"Weaken", core.Weaken,
+			"WriteComparable", core.WriteComparable,
 		}},
 	}...)
 }

@@ -65,6 +65,7 @@ import (
 	pem "encoding/pem"
 	xml "encoding/xml"
 	errors "errors"
+	expvar "expvar"
 	flag "flag"
 	fmt "fmt"
 	ast "go/ast"
@@ -151,6 +152,7 @@ import (
 	cryptotest "testing/cryptotest"
 	fstest "testing/fstest"
 	iotest "testing/iotest"
+	quick "testing/quick"
 	slogtest "testing/slogtest"
 	synctest "testing/synctest"
 	scanner_ "text/scanner"
@@ -5169,6 +5171,61 @@ func Unwrap(err error) error
 		"Join", errors.Join,
 		"New", errors.New,
 		"Unwrap", errors.Unwrap,
+	}},
+	{Path: "expvar", Name: "expvar", Hidden: false, API: `package expvar
+import http "net/http"
+func Do(f func(KeyValue))
+type Float struct{unexported int}
+func (*Float) Add(delta float64)
+func (*Float) Set(value float64)
+func (*Float) String() string
+func (*Float) Value() float64
+type Func func() any
+func (Func) String() string
+func (Func) Value() any
+func Get(name string) Var
+func Handler() http.Handler
+type Int struct{unexported int}
+func (*Int) Add(delta int64)
+func (*Int) Set(value int64)
+func (*Int) String() string
+func (*Int) Value() int64
+type KeyValue struct{Key string; Value Var}
+type Map struct{unexported []int}
+func (*Map) Add(key string, delta int64)
+func (*Map) AddFloat(key string, delta float64)
+func (*Map) Delete(key string)
+func (*Map) Do(f func(KeyValue))
+func (*Map) Get(key string) Var
+func (*Map) Init() *Map
+func (*Map) Set(key string, av Var)
+func (*Map) String() string
+func NewFloat(name string) *Float
+func NewInt(name string) *Int
+func NewMap(name string) *Map
+func NewString(name string) *String
+func Publish(name string, v Var)
+type String struct{unexported int}
+func (*String) Set(value string)
+func (*String) String() string
+func (*String) Value() string
+type Var interface{String() string}
+`, Symbols: []any{
+		"Do", expvar.Do,
+		"Float", (*expvar.Float)(nil),
+		"Func", (*expvar.Func)(nil),
+		"Get", expvar.Get,
+		"Handler", expvar.Handler,
+		"Int", (*expvar.Int)(nil),
+		"KeyValue", (*expvar.KeyValue)(nil),
+		"Map", (*expvar.Map)(nil),
+		"NewFloat", expvar.NewFloat,
+		"NewInt", expvar.NewInt,
+		"NewMap", expvar.NewMap,
+		"NewString", expvar.NewString,
+		"Publish", expvar.Publish,
+		"String", (*expvar.String)(nil),
+		"Var", (*expvar.Var)(nil),
 	}},
 	{Path: "flag", Name: "flag", Hidden: false, API: `package flag
 import encoding "encoding"
@@ -11838,6 +11895,30 @@ func TruncateWriter(w io.Writer, n int64) io.Writer
 		"TimeoutReader", iotest.TimeoutReader,
 		"TruncateWriter", iotest.TruncateWriter,
 	}},
+	{Path: "testing/quick", Name: "quick", Hidden: false, API: `package quick
+import rand "math/rand"
+import reflect "reflect"
+func Check(f any, config *Config) error
+func CheckEqual(f any, g any, config *Config) error
+type CheckEqualError struct{CheckError; Out1 []any; Out2 []any}
+func (*CheckEqualError) Error() string
+type CheckError struct{Count int; In []any}
+func (*CheckError) Error() string
+type Config struct{MaxCount int; MaxCountScale float64; Rand *rand.Rand; Values func([]reflect.Value, *rand.Rand)}
+type Generator interface{Generate(rand *rand.Rand, size int) reflect.Value}
+type SetupError string
+func (SetupError) Error() string
+func Value(t reflect.Type, rand *rand.Rand) (value reflect.Value, ok bool)
+`, Symbols: []any{
+		"Check", quick.Check,
+		"CheckEqual", quick.CheckEqual,
+		"CheckEqualError", (*quick.CheckEqualError)(nil),
+		"CheckError", (*quick.CheckError)(nil),
+		"Config", (*quick.Config)(nil),
+		"Generator", (*quick.Generator)(nil),
+		"SetupError", (*quick.SetupError)(nil),
+		"Value", quick.Value,
+	}},
 	{Path: "testing/slogtest", Name: "slogtest", Hidden: false, API: `package slogtest
 import slog "log/slog"
 import testing "testing"
@@ -12315,6 +12396,8 @@ func (Weekday) String() string
 		"Until", time.Until,
 		"Weekday", (*time.Weekday)(nil),
 	}},
+	{Path: "time/tzdata", Name: "tzdata", Hidden: false, API: `package tzdata
+`},
 	{Path: "unicode", Name: "unicode", Hidden: false, API: `package unicode
 var ASCII_Hex_Digit *RangeTable
 var Adlam *RangeTable
