@@ -46,6 +46,7 @@ func (s *Session) Check(cell *source.Cell, instances InstancesFunc) (*Unit, erro
 	if len(c.errs) > 0 {
 		return nil, c.report()
 	}
+	c.inspect(c.rangeOverPointers)
 	c.promote()
 	passed = true
 	return c.Unit, nil
