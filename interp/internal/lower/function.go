@@ -13,6 +13,7 @@ import (
 	"github.com/kiln-nb/kiln/interp/internal/check"
 	"github.com/kiln-nb/kiln/interp/internal/flat"
 	"github.com/kiln-nb/kiln/interp/internal/rt"
+	"github.com/kiln-nb/kiln/interp/internal/rtype"
 	"github.com/kiln-nb/kiln/interp/internal/source"
 )
 
@@ -34,6 +35,7 @@ func (k *link) lower(fn *ssa.Function) *rt.Body {
 	if fn.Blocks == nil {
 		panic(fmt.Errorf("%v has no body that a cell can run", fn))
 	}
+	k.types.Within(instanceAround(fn))
 	f := k.newFunction(&rt.Body{Name: nameOf(fn), Symbol: symbolOf(fn), Source: k.sourceOf(fn), Wrapper: isWrapper(fn)})
 	f.moveTo(fn.Pos())
 	for _, p := range fn.Params {
@@ -66,6 +68,16 @@ func (k *link) lower(fn *ssa.Function) *rt.Body {
 	}
 	f.body.Frame, f.body.Run = f.FrameType(), f.Program().Run
 	return f.body
+}
+
+func instanceAround(fn *ssa.Function) rtype.Instance {
+	for fn.Parent() != nil {
+		fn = fn.Parent()
+	}
+	if len(fn.TypeArgs()) == 0 || fn.Syntax() == nil {
+		return rtype.Instance{}
+	}
+	return rtype.Instance{Start: fn.Syntax().Pos(), End: fn.Syntax().End(), Args: fn.TypeArgs()}
 }
 
 func (k *link) sourceOf(fn *ssa.Function) *source.Cell {

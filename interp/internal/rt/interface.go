@@ -206,7 +206,7 @@ func ValueMethods(v reflect.Value) func(func(reflect.Method, reflect.Value) bool
 
 func reflectMethod(t reflect.Type, i int) reflect.Method {
 	m := t.Method(i)
-	if declaredType(wordOf(t)) != nil && t.Kind() != reflect.Interface {
+	if declaredType(wordOf(t)) != nil && t.Kind() != reflect.Interface && t.Kind() != reflect.Pointer {
 		return reflectx.MethodByIndex(t, i)
 	}
 	return m

@@ -3,11 +3,9 @@ package rtype
 import (
 	"fmt"
 	"go/types"
-	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 	"unsafe"
 
 	"github.com/goplus/reflectx"
@@ -32,7 +30,7 @@ func (tab *Table) build(e *entry) {
 		if r := tab.existing(t); r != nil {
 			tab.set(e, r)
 		} else {
-			tab.declare(e, t.Obj().Pkg().Path(), tab.nameOf(t))
+			tab.declare(e, t.Obj().Pkg().Path(), tab.nameOf(e))
 		}
 	case *types.Struct:
 		if r := tab.literal(t, tab.reflect); methodsOf(types.NewPointer(t)).Len() == 0 {
@@ -65,17 +63,6 @@ func (tab *Table) compiled(obj *types.TypeName) reflect.Type {
 	return r
 }
 
-func (tab *Table) nameOf(t *types.Named) string {
-	var args []string
-	for arg := range t.TypeArgs().Types() {
-		args = append(args, tab.reflect(arg).String())
-	}
-	if args == nil {
-		return t.Obj().Name()
-	}
-	return t.Obj().Name() + "[" + strings.Join(args, ",") + "]"
-}
-
 // declare makes a named type. It may mention itself, so it starts out over a
 // stand-in of the same layout, and gets its real underlying type afterwards.
 func (tab *Table) declare(e *entry, path, name string) {
@@ -86,24 +73,20 @@ func (tab *Table) declare(e *entry, path, name string) {
 	if all > 0 {
 		r = reflectx.NewContext().NewMethodSet(r, methodsOf(t).Len(), all)
 		rehash(reflect.PointerTo(r))
+		if path == "" { // reflectx has taken the text for a qualified name
+			unname(r, name)
+		}
 	}
 	if !tab.set(e, r) {
 		return
 	}
 	reflectx.SetUnderlying(r, tab.literal(t.Underlying(), tab.reflect))
+	if path == "" {
+		unname(r, name)
+	}
 	if all > 0 {
 		tab.pending = append(tab.pending, e)
 	}
-}
-
-// rehash gives a new type a hash of its own. reflectx takes it from the name, and the tables
-// of reflect and of Go's runtime would search through every earlier declaration of that name.
-func rehash(r reflect.Type) {
-	type header struct {
-		size, pointerBytes uintptr
-		hash               uint32
-	}
-	(*header)(reflect.ValueOf(r).UnsafePointer()).hash = rand.Uint32()
 }
 
 // current returns t with the methods that it has now: an instance of a generic type remembers earlier ones.
@@ -186,7 +169,7 @@ func (tab *Table) literal(t types.Type, part func(types.Type) reflect.Type) refl
 			f := t.Field(i)
 			fields = append(fields, reflect.StructField{Name: f.Name(), PkgPath: pathOf(f), Type: part(f.Type()), Tag: reflect.StructTag(t.Tag(i)), Anonymous: f.Embedded()})
 		}
-		return reflectx.NewContext().StructOf(fields)
+		return structOf(fields)
 	case *types.Interface:
 		if t.NumMethods() == 0 {
 			return reflect.TypeFor[any]()
@@ -196,7 +179,11 @@ func (tab *Table) literal(t types.Type, part func(types.Type) reflect.Type) refl
 			methods = append(methods, reflect.Method{Name: m.Name(), PkgPath: pathOf(m), Type: part(m.Type())})
 		}
 		// A context caches by name, and a name may be declared again.
-		return reflectx.NewContext().InterfaceOf(nil, methods)
+		r := reflectx.NewContext().InterfaceOf(nil, methods)
+		if text := spellInterface(r); text != r.String() {
+			unname(r, text)
+		}
+		return r
 	}
 	panic(fmt.Errorf("type %v has no values", t))
 }

@@ -44,6 +44,10 @@ func (tab *Table) InstallMethods(slot func(*types.Selection) *rt.Func) (publish 
 			}
 		}
 		install(e.Type, methods)
+		exposeMethods(reflect.PointerTo(e.Reflect()))
+		if _, unnamed := e.goType.(*types.Struct); unnamed {
+			unname(e.Reflect(), e.Reflect().String())
+		}
 	}
 	return publish
 }

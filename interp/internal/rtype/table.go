@@ -23,6 +23,7 @@ type Table struct {
 	standIns  map[*types.Named]reflect.Type
 	building  *entry   // whose parts are being looked up
 	pending   []*entry // those that wait for their methods
+	within    Instance
 	undo      []func()
 }
 
@@ -31,6 +32,8 @@ type entry struct {
 	goType types.Type
 	users  map[*entry]bool // those whose reflect types mention this one
 	stale  bool
+
+	outerArgs []types.Type // of the generic function that declares it
 }
 
 // NewTable returns an empty table.
