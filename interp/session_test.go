@@ -128,6 +128,16 @@ func TestInterruptReachesCompiledWork(t *testing.T) {
 	}
 }
 
+func TestInstancesForOldTypesFollowTheirFunction(t *testing.T) {
+	s := newSession(t)
+	for i := range 30 {
+		mustRun(t, s, fmt.Sprintf("type T struct{ f%d int }\nfunc version[E any](E) int { return %[1]d }\nv%[1]d := T{}\nfunc call%[1]d() int { return version(v%[1]d) }", i))
+	}
+	if got := mustRun(t, s, "fmt.Sprint(call27(), version(v0), call0())").Result.Data["text/plain"]; !strings.Contains(got.(string), "29 29 29") {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestTypesCanBeDeclaredWithoutEnd(t *testing.T) {
 	// This needs more entry points than reflectx has, for each way of passing a receiver.
 	const cells, code = 2000, `type T struct{ f%d *int }

@@ -86,6 +86,7 @@ LONG_SESSION_CELLS = (
     'type T{i} struct{{ n int }}\nfunc (t T{i}) String() string {{ return "t" }}\n_ = fmt.Sprint(T{i}{{}})',
     "func g{i}[T any](x T) []T {{ return []T{{x}} }}\ntotal += len(g{i}(1)) + len(g{i}(`a`))",
     "type Box[T any] struct{{ v T; f{i} int }}\nfunc (b Box[T]) Get() T {{ return b.v }}\ntotal += Box[int]{{v: 1}}.Get()",
+    "type Bag[T any] struct{{ v T }}\nfunc (b Bag[T]) Get() T {{ return b.v }}\ntotal += Bag[int]{{1}}.Get()",
     "type Late{i} int\nlate := Late{i}(1)",
     "func (l Late{previous}) Twice() int {{ return 2 * int(l) }}\ntotal += late.Twice()",
 )

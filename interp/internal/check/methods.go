@@ -4,8 +4,6 @@ import (
 	"go/types"
 	"reflect"
 	"slices"
-
-	"github.com/kiln-nb/kiln/interp/internal/typewalk"
 )
 
 // receiverOf returns the declared type of which f is a method, or nil.
@@ -58,14 +56,17 @@ func (c *checker) attachMethods() {
 			sets[named] = append(sets[named], m)
 		}
 	}
-	generic := false
+	var generic []*types.Named
 	for named, methods := range sets {
 		c.mergeMethods(named, methods)
-		generic = generic || named.TypeParams() != nil
+		if named.TypeParams() != nil {
+			generic = append(generic, named)
+		}
 	}
-	if generic {
-		c.resetInstances()
-		c.undo = append([]func(){c.resetInstances}, c.undo...)
+	if index := c.session.instances; generic != nil {
+		index.addSyntax(c.info)
+		index.reset(generic)
+		c.undo = append([]func(){func() { index.reset(generic) }}, c.undo...)
 	}
 }
 
@@ -120,46 +121,4 @@ func asFunction(m *types.Func) types.Type {
 func setMethods(named *types.Named, methods []*types.Func) {
 	field := reflect.ValueOf(named).Elem().FieldByName("methods")
 	*(*[]*types.Func)(field.Addr().UnsafePointer()) = methods
-}
-
-// resetInstances makes each instance of a cell's generic type forget the methods that it has looked up.
-func (c *checker) resetInstances() {
-	seen := map[types.Type]bool{nil: true}
-	var visit func(types.Type) bool
-	visit = func(t types.Type) bool {
-		if seen[t] {
-			return false
-		}
-		seen[t] = true
-		named, ok := t.(*types.Named)
-		if !ok || !fromCell(named.Obj()) {
-			return true
-		}
-		if named.TypeArgs() != nil {
-			fresh, _ := types.Instantiate(nil, named.Origin(), slices.Collect(named.TypeArgs().Types()), false)
-			reflect.ValueOf(named).Elem().Set(reflect.ValueOf(fresh).Elem())
-			visit(named.Origin())
-		} else if !c.Declares(named.Obj()) {
-			typewalk.Walk(named.Underlying(), visit)
-			for m := range named.Methods() {
-				typewalk.Walk(m.Type(), visit)
-				typewalk.Walk(m.Signature().Recv().Type(), visit)
-			}
-		}
-		return true
-	}
-	infos := map[*types.Info]bool{c.info: true}
-	for _, g := range c.session.generics {
-		infos[g.info] = g.cell != nil
-	}
-	for info, ofCell := range infos {
-		for _, tv := range info.Types {
-			if ofCell {
-				typewalk.Walk(tv.Type, visit)
-			}
-		}
-	}
-	for _, obj := range c.session.names {
-		typewalk.Walk(obj.Type(), visit)
-	}
 }

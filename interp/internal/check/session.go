@@ -33,6 +33,7 @@ type Session struct {
 	pinned     map[types.Object]bool
 	successors map[types.Object]types.Object // of pinned functions declared again with the same type
 
+	instances    instanceIndex
 	changedTypes map[string]bool // names that have meant more than one type
 }
 
@@ -50,6 +51,7 @@ func NewSession() *Session {
 		generics:     map[*types.Func]generic{},
 		pinned:       map[types.Object]bool{},
 		successors:   map[types.Object]types.Object{},
+		instances:    instanceIndex{},
 		changedTypes: map[string]bool{},
 	}
 	s.Library = lib.New(s.fset, func(file *ast.File, info *types.Info) { s.keepGenerics(file.Decls, info, nil) })
@@ -160,6 +162,7 @@ func (u *Unit) Discard() {
 func (u *Unit) Commit(ran func(index int) bool) (dead []types.Object) {
 	s := u.session
 	s.keepGenerics(u.decls, u.info, u.Cell)
+	s.instances.addCell(u.info)
 	// Whatever lives on keeps its package, which must not keep all earlier ones.
 	*u.outer = *types.NewScope(types.Universe, token.NoPos, token.NoPos, "")
 	dead = u.replaced

@@ -25,39 +25,25 @@ import (
 
 // A Linker holds a session's variables and function slots.
 type Linker struct {
-	lib   *lib.Library
-	types *rtype.Table
-	vars  map[types.Object]unsafe.Pointer
-	funcs map[types.Object]*slots
-}
-
-// slots holds a function's slot, or one for each instance of a generic function.
-type slots struct{ instances []instance }
-
-type instance struct {
-	args []types.Type
-	slot *rt.Func
+	lib     *lib.Library
+	types   *rtype.Table
+	vars    map[types.Object]unsafe.Pointer
+	funcs   map[types.Object]*slots
+	retired map[*types.TypeName]bool // replaced by a later declaration
 }
 
 // NewLinker returns a linker to which nothing has been linked.
 func NewLinker(library *lib.Library) *Linker {
-	return &Linker{library, rtype.NewTable(library), map[types.Object]unsafe.Pointer{}, map[types.Object]*slots{}}
-}
-
-// Instances is a check.InstancesFunc.
-func (l *Linker) Instances(f *types.Func) (args [][]types.Type) {
-	if s := l.funcs[f]; s != nil {
-		for _, inst := range s.instances {
-			args = append(args, inst.args)
-		}
-	}
-	return args
+	return &Linker{library, rtype.NewTable(library), map[types.Object]unsafe.Pointer{}, map[types.Object]*slots{}, map[*types.TypeName]bool{}}
 }
 
 // Forget drops the linker's hold on an object. Code that uses it keeps it alive.
 func (l *Linker) Forget(obj types.Object) {
 	delete(l.vars, obj)
 	delete(l.funcs, obj)
+	if name, ok := obj.(*types.TypeName); ok {
+		l.retired[name] = true
+	}
 }
 
 // Variable returns a variable of a linked cell.
@@ -201,24 +187,6 @@ func (k *link) slot(fn *ssa.Function) *rt.Func {
 		k.queue = append(k.queue, fn)
 	}
 	return slot
-}
-
-func (k *link) declaredSlot(obj *types.Func, args []types.Type) (slot *rt.Func, known bool) {
-	s := k.funcs[obj]
-	if s == nil {
-		s = new(slots)
-		k.funcs[obj] = s
-		k.undo = append(k.undo, func() { k.Forget(obj) })
-	}
-	for _, inst := range s.instances {
-		if slices.EqualFunc(inst.args, args, types.Identical) {
-			return inst.slot, true
-		}
-	}
-	slot = new(rt.Func)
-	s.instances = append(s.instances, instance{args, slot})
-	k.undo = append(k.undo, func() { s.instances = s.instances[:len(s.instances)-1] })
-	return slot, false
 }
 
 // compiled returns the symbol for fn, which is invalid if fn is interpreted.
