@@ -15,11 +15,13 @@ import (
 
 func init() {
 	maps.Copy(substitutes, map[string]any{
-		"flag.Parse":            func() { _ = parseFlags(flag.CommandLine, os.Args[min(1, len(os.Args)):]) },
-		"(*flag.FlagSet).Parse": parseFlags,
-		"(*sync.Cond).Wait":     waitFor,
-		"strings.Repeat":        repeat(strings.Repeat),
-		"bytes.Repeat":          repeat(bytes.Repeat),
+		"flag.Parse":              func() { _ = parseFlags(flag.CommandLine, os.Args[min(1, len(os.Args)):]) },
+		"(*flag.FlagSet).Parse":   parseFlags,
+		"(*sync.Cond).Wait":       waitFor,
+		"strings.Repeat":          repeat(strings.Repeat),
+		"bytes.Repeat":            repeat(bytes.Repeat),
+		"(*strings.Builder).Grow": func(b *strings.Builder, n int) { rt.Reserve(n-(b.Cap()-b.Len()), 1); b.Grow(n) },
+		"(*bytes.Buffer).Grow":    growBuffer,
 	})
 }
 
@@ -46,6 +48,13 @@ func waitFor(c *sync.Cond) {
 		c.L.Unlock()
 		rt.Abandon()
 	}
+}
+
+func growBuffer(b *bytes.Buffer, n int) {
+	if int64(n) < 1<<48 { // otherwise it panics with ErrTooLarge
+		rt.Reserve(n-b.Available(), 1)
+	}
+	b.Grow(n)
 }
 
 func repeat[S string | []byte](original func(S, int) S) func(S, int) S {

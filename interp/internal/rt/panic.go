@@ -43,6 +43,9 @@ func (p *Panic) Error() string {
 	case Exited:
 		return fmt.Sprint("exit status ", p.Value)
 	}
+	if holdsItself(p.Value) {
+		return fmt.Sprintf("a %T that holds itself", p.Value)
+	}
 	return fmt.Sprint(p.Value)
 }
 
