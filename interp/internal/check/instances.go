@@ -5,6 +5,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"unsafe"
 	"weak"
 
 	"github.com/kiln-nb/kiln/interp/internal/typewalk"
@@ -86,8 +87,18 @@ func (x instanceIndex) reset(changed []*types.Named) {
 				delete(g.instances, pointer)
 				continue
 			}
+			if isUnused(named) { // as are the many left by earlier runs of a cell
+				continue
+			}
 			fresh, _ := types.Instantiate(nil, named.Origin(), slices.Collect(named.TypeArgs().Types()), false)
 			reflect.ValueOf(named).Elem().Set(reflect.ValueOf(fresh).Elem())
 		}
 	}
+}
+
+// namedState is the private field in which go/types notes how much of a type it has worked out.
+var namedState, hasNamedState = reflect.TypeFor[types.Named]().FieldByName("state_")
+
+func isUnused(instance *types.Named) bool {
+	return hasNamedState && *(*uint32)(unsafe.Add(unsafe.Pointer(instance), namedState.Offset)) == 0
 }
