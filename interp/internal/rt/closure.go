@@ -69,6 +69,9 @@ func (c *closure) call(in []reflect.Value) []reflect.Value {
 		if !foreign {
 			t.throw(fr.panic)
 		}
+		if fr.panic.Kind == Panicked && servingHTTP() {
+			abortResponse(fr.panic)
+		}
 		t.died(fr.panic) // nothing above would recover it, so the caller gets zero results
 	}
 	out := make([]reflect.Value, len(fr.Body.Results))

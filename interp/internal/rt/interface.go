@@ -178,7 +178,7 @@ func compiledMethod(v any, name string) reflect.Value {
 }
 
 // reflectMethods replaces the methods of reflect.Type that return a Func, which
-// for a type that a cell declared would end the process when called.
+// on some platforms cannot be called for a type that a cell declared.
 var reflectMethods = map[string]any{
 	"Method": reflectMethod,
 	"MethodByName": func(t reflect.Type, name string) (reflect.Method, bool) {
@@ -207,7 +207,12 @@ func ValueMethods(v reflect.Value) func(func(reflect.Method, reflect.Value) bool
 func reflectMethod(t reflect.Type, i int) reflect.Method {
 	m := t.Method(i)
 	if declaredType(wordOf(t)) != nil && t.Kind() != reflect.Interface && t.Kind() != reflect.Pointer {
-		return reflectx.MethodByIndex(t, i)
+		m.Func = reflect.MakeFunc(m.Type, func(in []reflect.Value) []reflect.Value {
+			if m.Type.IsVariadic() {
+				return in[0].Method(i).CallSlice(in[1:])
+			}
+			return in[0].Method(i).Call(in[1:])
+		})
 	}
 	return m
 }

@@ -178,8 +178,18 @@ func SliceToArrayPointer(dst, x Operand) Op {
 
 // UnsafeSlice is unsafe.Slice and unsafe.String.
 func UnsafeSlice(dst, p, length Operand) Op {
+	name, size := "unsafe.String", uintptr(1)
+	if dst.T.Kind == reflect.Slice {
+		name, size = "unsafe.Slice", dst.T.layout.Elem().Size()
+	}
 	return func(fr *Frame) {
-		s := unsafe.Slice(*ref[*struct{}](p, fr), length.int(fr))
+		s := sliceHeader{*ref[unsafe.Pointer](p, fr), length.int(fr), length.int(fr)}
+		if s.len > 0 && s.data == nil {
+			panic(runtimeError("runtime error: " + name + ": ptr is nil and len is not zero"))
+		}
+		if s.len < 0 || size > 0 && uintptr(s.len) > -uintptr(s.data)/size {
+			panic(runtimeError("runtime error: " + name + ": len out of range"))
+		}
 		dst.T.copy(dst.at(fr), unsafe.Pointer(&s))
 	}
 }

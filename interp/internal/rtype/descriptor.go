@@ -38,17 +38,6 @@ type fieldDescriptor struct {
 	_    uintptr
 }
 
-// A pointerDescriptor is that of a pointer type with methods.
-type pointerDescriptor struct {
-	descriptor
-	_     unsafe.Pointer
-	table struct {
-		_           int32
-		_, exported uint16
-		offset, _   uint32
-	}
-}
-
 type methodDescriptor struct{ _, _, viaInterface, direct int32 }
 
 func describe[D any](r reflect.Type) *D { return (*D)(reflect.ValueOf(r).UnsafePointer()) }
@@ -103,12 +92,33 @@ func embeddedName(f reflect.StructField) *byte {
 	return &name[0]
 }
 
-// exposeMethods lets compiled code, such as net/rpc, call the Func of a pointer type's reflect.Method.
-// reflectx leaves no code address there, but for a pointer the one that interfaces use will do.
-func exposeMethods(pointer reflect.Type) {
-	table := &describe[pointerDescriptor](pointer).table
-	methods := unsafe.Slice((*methodDescriptor)(unsafe.Add(unsafe.Pointer(table), table.offset)), table.exported)
-	for i := range methods {
-		methods[i].direct = methods[i].viaInterface
+// exportedMethods returns the entries of r's method table that reflect shows.
+func exportedMethods(r reflect.Type) []methodDescriptor {
+	abiType := reflect.TypeOf(r).Elem().Field(0).Type
+	table := reflect.NewAt(abiType, reflect.ValueOf(r).UnsafePointer()).MethodByName("ExportedMethods").Call(nil)[0]
+	return unsafe.Slice((*methodDescriptor)(table.UnsafePointer()), table.Len())
+}
+
+//go:linkname addReflectOff reflect.addReflectOff
+func addReflectOff(p unsafe.Pointer) int32
+
+// exposeMethods lets compiled code, such as net/rpc, call the Func of a reflect.Method.
+// reflectx leaves the address of data there, where reflect expects code.
+func exposeMethods(r reflect.Type) {
+	pointer := exportedMethods(reflect.PointerTo(r))
+	for i := range pointer { // an interface passes a pointer as a direct call does
+		pointer[i].direct = pointer[i].viaInterface
 	}
+	value := exportedMethods(r)
+	for i := range value {
+		code := entryPoint(reflectx.MethodByIndex(r, i).Func)
+		if code == nil {
+			code = reflect.ValueOf(refuseMethod).UnsafePointer()
+		}
+		value[i].direct = addReflectOff(code)
+	}
+}
+
+func refuseMethod() {
+	panic("on this platform, compiled code can call a cell's reflect.Method only if its receiver is a pointer")
 }

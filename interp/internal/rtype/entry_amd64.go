@@ -15,7 +15,15 @@ import (
 // Go calls a method through a bare code address, so each method needs one of its own.
 // reflectx has a fixed number. None can be used twice, since nothing tells when a
 // type's last value has gone. So once those run out, more are written as machine code.
-func init() { abi.AddMethodProvider(new(entryPoints)) }
+func init() { abi.AddMethodProvider(&written) }
+
+var written entryPoints
+
+// entryPoint returns code that calls f, or nil if there can be none.
+func entryPoint(f reflect.Value) unsafe.Pointer {
+	code, _ := written.Insert(&abi.MethodInfo{Func: f, Pointer: true})
+	return code
+}
 
 const (
 	entrySize       = 16

@@ -44,7 +44,6 @@ func (tab *Table) InstallMethods(slot func(*types.Selection) *rt.Func) (publish 
 			}
 		}
 		install(e.Type, methods)
-		exposeMethods(reflect.PointerTo(e.Reflect()))
 		if _, unnamed := e.goType.(*types.Struct); unnamed {
 			unname(e.Reflect(), e.Reflect().String())
 		}
@@ -79,4 +78,5 @@ func install(t *rt.Type, methods []reflectx.Method) {
 	if err := ctx.SetRawMethods(r, methods); err != nil {
 		panic(err)
 	}
+	exposeMethods(r)
 }

@@ -25,6 +25,7 @@ import (
 	"net/url"
 	"os"
 	"reflect"
+	"runtime"
 	"sort"
 	"strings"
 	"sync"
@@ -183,9 +184,16 @@ func (s *Sums) Add(pair Pair[int, int], sum *int) error {
 }
 func (s Sums) Fail(code int, _ *int) error { return fmt.Errorf("code %d", code+s.ID) }
 
+type Scale float64
+type Table map[string]int
+
+func (s Scale) Fail(n int, _ *int) error    { return fmt.Errorf("%v", float64(s)*float64(n)) }
+func (t Table) Fail(k string, _ *int) error { return fmt.Errorf("%v", t[k]) }
+
 func remote() {
 	server := rpc.NewServer()
 	fmt.Println(server.Register(&Sums{base{ID: 100}}))
+	fmt.Println(server.RegisterName("Copy", Sums{base{ID: 200}}), server.Register(Scale(3)), server.Register(Table{"k": 4}))
 	near, far := net.Pipe()
 	go server.ServeConn(far)
 	client := rpc.NewClient(near)
@@ -193,6 +201,9 @@ func remote() {
 	var sum int
 	err := client.Call("Sums.Add", Pair[int, int]{1, 2}, &sum)
 	fmt.Println(sum, err, client.Call("Sums.Fail", 5, &sum))
+	if runtime.GOARCH == "amd64" && runtime.GOOS != "windows" { // elsewhere the receiver must be a pointer
+		fmt.Println(client.Call("Copy.Fail", 5, &sum), client.Call("Scale.Fail", 5, &sum), client.Call("Table.Fail", "k", &sum))
+	}
 }
 
 func printing() {
@@ -299,6 +310,7 @@ func reflection() {
 		}
 	}
 	wide := reflect.ValueOf(Wide{1, 2, 3, "d", [2]complex128{1i}})
+	fmt.Println(wide.Type().Method(0).Func.Call([]reflect.Value{wide, reflect.ValueOf(2.0), wide, wide})[1])
 	fmt.Println(wide.Method(0).Interface().(func(float64, Wide, ...any) (Wide, float64, int))(1.5, wide.Interface().(Wide), 1, 2))
 	fmt.Println(reflect.TypeFor[Square]().Implements(reflect.TypeFor[Shape]()), reflect.ValueOf(2).Convert(reflect.TypeFor[Level]()), reflect.DeepEqual(Tree{"a": {}}, Tree{"a": {}}))
 	made := reflect.MakeSlice(reflect.SliceOf(reflect.TypeFor[Level]()), 1, 1).Interface()
