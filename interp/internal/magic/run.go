@@ -118,14 +118,10 @@ func (r *run) take() Part {
 // next runs the next part. Its error is a *cell.Error, or errExited.
 func (r *run) next() error {
 	p := r.take()
-	if p.Magic == "" {
-		return r.runGo(p.Source(), len(r.rest) == 0, func(once func() []reflect.Value) {
-			if r.watches == nil {
-				once()
-			} else {
-				r.timed(func() { compute(once()) })
-			}
-		})
+	if p.Magic == "" && r.watches != nil {
+		return r.timeGo(p, len(r.rest) == 0, func(once func()) { once() })
+	} else if p.Magic == "" {
+		return r.runGo(p.Source(), len(r.rest) == 0, runOnce)
 	}
 	m := lookup(p.Magic)
 	err := r.ctx.Err()
@@ -141,6 +137,8 @@ func (r *run) next() error {
 	}
 	return r.failure(p, err)
 }
+
+func runOnce(once func() []reflect.Value) { once() }
 
 func (r *run) runGo(text string, show bool, drive func(once func() []reflect.Value)) error {
 	finished := make(chan struct{})

@@ -16,7 +16,7 @@ func chooseDevice(_ *run, name string) error {
 	if name != "" {
 		return devices.Use(unquote(name))
 	}
-	w := newColumns()
+	var w columns
 	for _, s := range device.Report() {
 		switch {
 		case s.Err != nil:
@@ -27,7 +27,7 @@ func chooseDevice(_ *run, name string) error {
 			w.row("  "+s.Name, s.Detail)
 		}
 	}
-	return w.Flush()
+	return w.print()
 }
 
 func profile(r *run, setting string) error {
@@ -68,7 +68,7 @@ func who(r *run, _ string) error {
 	if len(names) == 0 {
 		fmt.Println("Nothing is declared.")
 	}
-	w := newColumns()
+	var w columns
 	for _, n := range names {
 		kind, t, detail := "var", n.Type(), ""
 		switch obj := n.Object.(type) {
@@ -83,7 +83,7 @@ func who(r *run, _ string) error {
 		}
 		w.row(kind, n.Name(), shorten(types.TypeString(t, packageName)), detail)
 	}
-	return w.Flush()
+	return w.print()
 }
 
 func packageName(p *types.Package) string {

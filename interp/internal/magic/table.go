@@ -2,8 +2,8 @@
 package magic
 
 import (
+	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -48,9 +48,9 @@ func init() {
 		{name: "%%test", run: test, body: goBody, failure: "TestFailure", args: "[-run REGEXP] [-bench REGEXP] [-benchtime TIME] [-benchmem] [-short]", summary: "Run the cell's Test, Benchmark and Example functions",
 			details: "It reports as go test -v does, and a failure fails the cell."},
 		{name: "%%time", run: timeOnce, body: anyBody, summary: "Run the rest of the cell, and report its wall and CPU time",
-			details: "A final expression that is a lazy tensor is computed within that time."},
+			details: "A lazy tensor that the last statement yields or assigns is computed within that time."},
 		{name: "%%timeit", run: timeMany, body: goBody, args: "[-n LOOPS] [-r RUNS]", summary: "Run the rest of the cell many times, and report the mean and spread",
-			details: "A final expression that is a lazy tensor is computed each time."},
+			details: "A lazy tensor that the last statement yields or assigns is computed each time."},
 		{name: "!", run: shell, failure: "ShellError", args: "COMMAND", summary: "Run a shell command",
 			details: "A status other than 0 fails the cell."},
 	}
@@ -96,12 +96,12 @@ func Help(name string) (string, bool) {
 
 func help(_ *run, name string) error {
 	if name == "" {
-		w := newColumns()
+		var w columns
 		for _, m := range table {
 			w.row(m.name, m.summary)
 		}
 		w.row("NAME?", "Show the declaration and documentation of a name")
-		return w.Flush()
+		return w.print()
 	}
 	for _, prefix := range []string{"", "%", "%%"} {
 		if text, ok := Help(prefix + name); ok {
@@ -151,13 +151,20 @@ func distance(a, b string) int {
 	return row[len(b)]
 }
 
-// columns prints aligned rows when it is flushed.
-type columns struct{ *tabwriter.Writer }
+// columns collects rows, to print them aligned.
+type columns []string
 
-func newColumns() columns { return columns{tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)} }
+func (c *columns) row(cells ...string) { *c = append(*c, strings.Join(cells, "\t")+"\n") }
 
-func (w columns) row(cells ...string) {
-	_, _ = fmt.Fprintln(w, strings.Join(cells, "\t")) // Flush reports a failure
+func (c columns) print() error {
+	var text strings.Builder
+	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	_, err := w.Write([]byte(strings.Join(c, "")))
+	err = errors.Join(err, w.Flush())
+	for line := range strings.Lines(text.String()) {
+		fmt.Println(strings.TrimRight(line, " \n"))
+	}
+	return err
 }
 
 func firstLine(s string) string {

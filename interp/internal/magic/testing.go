@@ -36,7 +36,7 @@ func test(r *run, args string) error {
 		return usageError(err.Error())
 	}
 	text := r.take().Source()
-	if err := r.runGo(text, false, func(once func() []reflect.Value) { once() }); err != nil {
+	if err := r.runGo(text, false, runOnce); err != nil {
 		return err
 	}
 	names, examples, err := findTests(text)

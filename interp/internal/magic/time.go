@@ -5,11 +5,8 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"reflect"
 	"strings"
 	"time"
-
-	"github.com/kiln-nb/kiln/devices"
 )
 
 // A stopwatch sums the parts of a cell, without the time to compile and display them.
@@ -50,16 +47,14 @@ func timeMany(r *run, args string) error {
 	if *runs == 0 {
 		return usageError("there must be at least one run")
 	}
-	return r.runGo(r.take().Source(), false, func(once func() []reflect.Value) {
-		r.timed(func() { repeat(once, *loops, *runs) })
-	})
+	return r.timeGo(r.take(), false, func(once func()) { repeat(once, *loops, *runs) })
 }
 
-func repeat(once func() []reflect.Value, loops, runs uint) {
+func repeat(once func(), loops, runs uint) {
 	measure := func(n uint) float64 {
 		start := time.Now()
 		for range n {
-			compute(once())
+			once()
 		}
 		return time.Since(start).Seconds()
 	}
@@ -107,32 +102,6 @@ func seconds(s float64) string {
 		s *= 1000
 	}
 	return fmt.Sprintf("%.3g ns", s)
-}
-
-// compute does the work that lazy values have put off, and waits for it.
-func compute(values []reflect.Value) {
-	for _, v := range values {
-		realize(v)
-	}
-	devices.Sync()
-}
-
-func realize(v reflect.Value) {
-	if v.Kind() == reflect.Interface {
-		v = v.Elem()
-	}
-	if !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
-		return
-	}
-	if method := v.MethodByName("Realize"); method.IsValid() && method.Type().NumIn() == 0 {
-		method.Call(nil)
-	} else if v.Kind() == reflect.Slice || v.Kind() == reflect.Array {
-		if v.Type().Elem().Kind() == reflect.Pointer { // as gradients are returned
-			for i := range v.Len() {
-				realize(v.Index(i))
-			}
-		}
-	}
 }
 
 func parseFlags(flags *flag.FlagSet, args string) error {

@@ -120,7 +120,7 @@ func addGenerics(m *lib.Module, p *surface.Package, fset *token.FileSet, files [
 		return
 	}
 	for _, file := range files {
-		for name := range file.Scope.Objects { //nolint:staticcheck // the parser is right about a file's top level
+		for name := range file.Scope.Objects {
 			if types.Universe.Lookup(name) != nil {
 				m.Shadows = append(m.Shadows, name)
 			}

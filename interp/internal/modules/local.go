@@ -78,7 +78,7 @@ func (w *workspace) getLocal(target string) error {
 		return fmt.Errorf("this process already holds %s %s, and cannot hold another version", name, w.versions[name])
 	}
 	var packages []string
-	if entries, _ := os.ReadDir(folder); slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return isSource(e.Name()) }) {
+	if isLibrary(folder) {
 		packages = append(packages, path.Join(name, filepath.ToSlash(folder[len(root):])))
 	}
 	for pkg := range w.imported {
@@ -105,6 +105,18 @@ func (w *workspace) getLocal(target string) error {
 		w.say("%s %s from %s.", verb, name, root)
 	}
 	return err
+}
+
+// isLibrary reports whether a folder holds a package that is not a program.
+func isLibrary(folder string) bool {
+	entries, _ := os.ReadDir(folder) // then nothing can be built from it
+	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
+		if !isSource(e.Name()) {
+			return false
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(folder, e.Name()), nil, parser.PackageClauseOnly)
+		return err != nil || file.Name.Name != "main"
+	})
 }
 
 func isSource(name string) bool {

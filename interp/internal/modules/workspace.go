@@ -221,7 +221,7 @@ func (w *workspace) list(targets []string) (map[string]*listedPackage, error) {
 		case held == "" || held == p.Module.Version:
 		case semver.Compare(p.Module.Version, held) < 0:
 			behind[p.Module.Path] = held
-		default:
+		case w.builds[p.ImportPath] == "":
 			ahead[p.Module.Path] = held
 		}
 	}
