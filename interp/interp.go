@@ -11,6 +11,7 @@ import (
 	"weak"
 
 	"github.com/kiln-nb/kiln/internal/cell"
+	"github.com/kiln-nb/kiln/interp/internal/assist"
 	"github.com/kiln-nb/kiln/interp/internal/check"
 	"github.com/kiln-nb/kiln/interp/internal/lower"
 	"github.com/kiln-nb/kiln/interp/internal/magic"
@@ -23,6 +24,7 @@ import (
 type Session struct {
 	scope  *check.Session
 	linker *lower.Linker
+	helper *assist.Assistant
 	magics magic.Settings
 	tasks  []weak.Pointer[rt.Task]
 }
@@ -38,11 +40,15 @@ func New() (*Session, error) {
 
 func (s *Session) empty() {
 	s.scope = check.NewSession()
+	s.helper = assist.New(s.scope)
 	s.linker, s.tasks = lower.NewLinker(s.scope.Library), nil
 }
 
 // Execute runs a cell. Cancelling ctx interrupts it, and the session goes on.
 func (s *Session) Execute(ctx context.Context, r cell.Request) cell.Outcome {
+	if name, ok := assist.Question(r.Code); ok {
+		return s.answer(name, r.Silent)
+	}
 	var err error
 	if r.Code, err = parameters.Translate(r.Code, s.scope.Lookup); err != nil {
 		return cell.Outcome{Err: &cell.Error{Name: "ParameterError", Value: err.Error(), Traceback: []string{err.Error()}}}
@@ -67,6 +73,7 @@ func (s *Session) compile(text *source.Cell) (unit *check.Unit, entries []func()
 
 // commit keeps what the cell declared, as far as it ran, and lets go of the rest.
 func (s *Session) commit(unit *check.Unit) {
+	s.helper.Remember(unit.Cell)
 	reached := int(s.linker.Variable(unit.Reached).Int())
 	dead := unit.Commit(func(i int) bool {
 		// Early variables are initialised in no fixed order, so only their values tell how far that got.

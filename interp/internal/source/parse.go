@@ -19,7 +19,8 @@ type Syntax struct {
 	Body    *ast.BlockStmt // statements and var declarations
 }
 
-// Parse returns a new syntax tree for the cell, or Errors.
+// Parse returns a new syntax tree for the cell, or Errors. Along with those it
+// returns what could be parsed, if the brackets pair and no limit is exceeded.
 //
 // Go's parser takes declarations or statements, not both. So it is given the
 // text once for each kind, with the other kinds blanked, which keeps positions.
@@ -29,6 +30,7 @@ func (c *Cell) Parse(fset *token.FileSet) (*Syntax, error) {
 		return nil, err
 	}
 	var errs Errors
+	withinLimits := true
 	parse := func(kind spanKind, head, tail string) *ast.File {
 		if kind != statement && !slices.ContainsFunc(spans, func(s span) bool { return s.kind == kind }) {
 			return new(ast.File)
@@ -41,7 +43,9 @@ func (c *Cell) Parse(fset *token.FileSet) (*Syntax, error) {
 		c.files = append(c.files, f)
 		if list := (scanner.ErrorList{}); errors.As(err, &list) {
 			errs = append(errs, Error{c.inFile(f, list[0].Pos.Offset), "syntax error: " + list[0].Msg})
-		} else if deep := tooDeep(file); deep != nil {
+		}
+		if deep := tooDeep(file); deep != nil {
+			withinLimits = false
 			errs = append(errs, Error{c.Pos(deep.Pos()), fmt.Sprintf("expressions and statements nest more than %d deep", MaxDepth)})
 		}
 		return file
@@ -50,16 +54,21 @@ func (c *Cell) Parse(fset *token.FileSet) (*Syntax, error) {
 	imports := parse(importDecl, "package main;", "")
 	decls := parse(declaration, "package main;", "")
 	body := parse(statement, "package main;func _(){", "}")
-	if errs == nil {
+	if withinLimits {
 		if name, fault := overgrown(decls, body); name != nil {
-			errs = Errors{{c.Pos(name.Pos()), fault}}
+			errs, withinLimits = append(errs, Error{c.Pos(name.Pos()), fault}), false
 		}
+	}
+	var syntax *Syntax
+	if withinLimits && len(body.Decls) > 0 { // the parser gives up after many errors
+		syntax = &Syntax{c, imports.Imports, decls.Decls, body.Decls[0].(*ast.FuncDecl).Body}
+		syntax.Body.Rbrace = cmp.Or(syntax.Body.Rbrace, body.FileEnd)
 	}
 	if errs != nil {
 		slices.SortFunc(errs, func(a, b Error) int { return cmp.Compare(a.Pos, b.Pos) })
-		return nil, errs
+		return syntax, errs
 	}
-	return &Syntax{c, imports.Imports, decls.Decls, body.Decls[0].(*ast.FuncDecl).Body}, nil
+	return syntax, nil
 }
 
 // appendOnly appends the text, with spans of other kinds turned into spaces.
