@@ -121,9 +121,24 @@ def rerun_memory() -> None:
     row("Memory in the last 20 of 100 runs that make 100 MB, and the first 20", f"{late:.0f} MB", f"{early:.0f} MB", f"{late / early - 1:+.1%}", "+10%", late <= 1.1 * early)
 
 
+def completion() -> None:
+    """Times the slowest of several kinds, both the first request, which loads a package, and later ones."""
+    unfinished = "".join(f"v{i} := x.Add({i})\n" for i in range(50)) + "for range 3 {\n\tv49.Mul(2)."
+    drafts = ["x.Add(1).Su", "", "strings.", "http.", 'import "', unfinished]
+    firsts: list[list[float]] = []
+    for _ in range(5):
+        with Session("kiln") as kiln:
+            kiln.run("x := tensor.Ones(2)")
+            firsts.append([kiln.complete(draft) for draft in drafts])
+            later = max(median(kiln.complete(draft) for _ in range(20)) for draft in drafts)
+    for name, seconds in ("first", max(median(times) for times in zip(*firsts))), ("later", later):
+        row(f"Completion, slowest kind, {name} request", ms(seconds), "", "", "20 ms", seconds <= 0.02)
+
+
 def main(words: list[str]) -> None:
     benchmarks: dict[str, Callable[[], None]] = {work.name: partial(race, work) for work in WORKS}
     benchmarks |= {"first result": first_result, "training memory and compiles": training_steps, "latency": latency}
+    benchmarks["completion"] = completion
     benchmarks |= {"long session": long_session, "session memory": rerun_memory}
     chosen = [run for name, run in benchmarks.items() if not words or any(word.lower() in name.lower() for word in words)]
     if not chosen:

@@ -62,6 +62,15 @@ class Session:
         reply.seconds = time.perf_counter() - start
         return reply
 
+    def complete(self, code: str) -> float:
+        """Returns the seconds until the matches for the end of code arrive."""
+        start = time.perf_counter()
+        self.client.complete(code)
+        matches = self.client.get_shell_msg(timeout=60)["content"]["matches"]
+        if not matches:
+            raise RuntimeError(f"nothing completes {code}")
+        return time.perf_counter() - start
+
     def memory(self, figure: str) -> float:
         """Returns VmRSS or VmHWM, in megabytes."""
         pid = getattr(self.manager.provisioner, "pid")

@@ -24,6 +24,13 @@ class Protocol(jupyter_kernel_test.KernelTests):
     code_generate_error = 'panic("no")'
     code_execute_result = [{"code": "6 * 7", "result": "42"}]
     code_display_data = [{"code": "_ = viz.Show(viz.Line(nil, []float64{1, 2}))", "mime": "image/png"}]
+    completion_samples = [{"text": "tensor.Ones(2).Add(1).Su", "matches": {"Sub", "Sum"}}]
+    complete_code_samples = ["1", "func f() {\n}"]
+    incomplete_code_samples = ["func f() {", "1 +"]
+    invalid_code_samples = ["1 2", ")"]
+    code_inspect_sample = "fmt.Println"
+    code_history_pattern = "6 ? 7*"
+    supported_history_operations = ("tail", "range", "search")  # type: ignore[assignment]
 
 
 class Welcome(jupyter_kernel_test.IopubWelcomeTests):
@@ -54,6 +61,22 @@ class Lifetime(unittest.TestCase):
             reply = self.execute('fmt.Print("begun")\nfor {}', lambda m: m["msg_type"] == "stream" and interrupt())
             self.assertEqual(reply["ename"], "Interrupt")
             self.assertEqual(self.execute("kept")["status"], "ok")
+
+    def test_input_and_its_interruption(self) -> None:
+        self.start("tcp")
+        for answer, status in (lambda _: self.client.input("6 7"), "ok"), (lambda _: self.manager.interrupt_kernel(), "error"):
+            code = "var a, b int\nfmt.Scan(&a, &b)\nproduct := a * b"
+            reply = self.client.execute_interactive(code, stdin_hook=answer, output_hook=lambda _: None, timeout=PATIENCE)
+            self.assertEqual(reply["content"]["status"], status)
+        reply = self.client.execute("", silent=True, user_expressions={"p": "product"}, reply=True, timeout=PATIENCE)
+        self.assertEqual(reply["content"]["user_expressions"]["p"]["data"], {"text/plain": "42"})
+
+    def test_completion_counts_code_points(self) -> None:
+        self.start("tcp")
+        reply = self.client.complete('_ = "😀"; math.Hyp + 1', 17, reply=True, timeout=PATIENCE)["content"]
+        details = {"start": 14, "end": 17, "text": "Hypot", "type": "function", "signature": "(p float64, q float64) float64"}
+        self.assertEqual((reply["cursor_start"], reply["cursor_end"]), (14, 17))
+        self.assertEqual(reply["metadata"]["_jupyter_types_experimental"], [details])
 
     def test_restart_forgets_it(self) -> None:
         self.start("ipc")

@@ -146,7 +146,7 @@ func completeMagic(line string) (typed string, matches []cell.Match) {
 func completeString(literal string, isImport bool) (typed string, matches []cell.Match) {
 	quote, content := literal[0], literal[1:]
 	if isImport {
-		return content, matching(content, plain("module", lib.Importable()))
+		return content, matching(content, plain("module", slices.Concat(lib.BuiltInPaths(), lib.ModulePaths())))
 	}
 	typed, matches = completePath(content)
 	for i, m := range matches {

@@ -31,7 +31,7 @@ func libraryComment(path, key string) string {
 		}
 		return ""
 	}
-	if path != "builtin" && !slices.Contains(lib.Importable(), path) {
+	if path != "builtin" && !slices.Contains(lib.BuiltInPaths(), path) {
 		return ""
 	}
 	root := distribution()

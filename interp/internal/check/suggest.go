@@ -64,7 +64,7 @@ func (c *checker) inEverydayPackages(name string) (qualified []string) {
 
 // inNamesake looks for a member in the other packages of the same name, such as the three called rand.
 func (c *checker) inNamesake(pkg *types.Package, member string) string {
-	for _, other := range lib.Importable() {
+	for _, other := range lib.BuiltInPaths() {
 		if other != pkg.Path() && path.Base(strings.TrimSuffix(other, "/v2")) == pkg.Name() {
 			if found, err := c.session.Library.Import(other); err == nil && token.IsExported(member) && found.Scope().Lookup(member) != nil {
 				return fmt.Sprintf("this %s is %q; for %s, import %q", pkg.Name(), pkg.Path(), member, other)
