@@ -124,7 +124,7 @@ func joinFiles(t *testing.T, pkg *build.Package) string {
 				start = decl.End() - 1
 			}
 		}
-		unresolved := file.Unresolved //nolint:staticcheck // go/doc relies on the same resolution
+		unresolved := file.Unresolved
 		slices.SortFunc(unresolved, func(a, b *ast.Ident) int { return int(a.Pos() - b.Pos()) })
 		for _, id := range unresolved {
 			if dotted && id.IsExported() {

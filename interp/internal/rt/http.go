@@ -22,7 +22,7 @@ func servingHTTP() bool {
 
 // abortResponse has the server drop the request, as it does for any panic, but with the cell's traceback in place of its own.
 func abortResponse(p *Panic) {
-	if p.Value != http.ErrAbortHandler {
+	if p.Value != http.ErrAbortHandler { //nolint:errorlint // net/http compares in the same way
 		report(p)
 	}
 	panic(http.ErrAbortHandler)

@@ -27,7 +27,7 @@ const (
 )
 
 type structDescriptor struct {
-	descriptor
+	_      descriptor
 	path   *byte
 	fields []fieldDescriptor
 }
