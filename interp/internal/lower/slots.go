@@ -10,7 +10,10 @@ import (
 )
 
 // slots holds a function's slot, or one for each instance of a generic function.
-type slots struct{ instances []*instance }
+type slots struct {
+	instances []*instance
+	shelved   []*instance // those past maxRetired
+}
 
 type instance struct {
 	args []types.Type
@@ -28,9 +31,10 @@ func (l *Linker) Instances(f *types.Func) (args [][]types.Type) {
 	if s == nil {
 		return nil
 	}
-	for _, inst := range slices.Backward(s.instances) {
+	for i, inst := range slices.Backward(s.instances) {
 		if slices.ContainsFunc(inst.args, l.mentionsRetired) {
 			if retired++; retired > maxRetired {
+				s.instances, s.shelved = slices.Delete(s.instances, i, i+1), append(s.shelved, inst)
 				continue
 			}
 		}
@@ -56,8 +60,13 @@ func (k *link) declaredSlot(obj *types.Func, args []types.Type) (slot *rt.Func, 
 		k.funcs[obj] = s
 		k.undo = append(k.undo, func() { delete(k.funcs, obj) })
 	}
-	for _, inst := range slices.Backward(s.instances) {
-		if slices.EqualFunc(inst.args, args, types.Identical) {
+	hasArgs := func(inst *instance) bool { return slices.EqualFunc(inst.args, args, types.Identical) }
+	candidates := s.instances
+	if !slices.ContainsFunc(candidates, hasArgs) && slices.ContainsFunc(args, k.mentionsRetired) {
+		candidates = s.shelved
+	}
+	for _, inst := range candidates {
+		if hasArgs(inst) {
 			from := inst.from // generic code may still name an earlier declaration
 			inst.from, k.undo = max(from, obj.Pos()), append(k.undo, func() { inst.from = from })
 			return inst.slot, len(args) == 0 || inst.from == from
