@@ -53,9 +53,9 @@ func TestCursorsCountCodePoints(t *testing.T) {
 	equal(t, cursorRequest{Code: "😀"}.offset(), 4)
 }
 
-func TestOnlyCausesAndCaretsAreRed(t *testing.T) {
+func TestOnlyCausesAndCaretsAreMarked(t *testing.T) {
 	got := coloured([]string{"panic: $1", "In[1]:1:1 in f\n    a ^ b\n    ^", "In[1]:2:1: undefined: b\n\thint"})
 	equal(t, got, []string{
-		"\x1b[31mpanic: $1\x1b[0m", "In[1]:1:1 in f\n    a ^ b\n\x1b[31m    ^\x1b[0m", "\x1b[31mIn[1]:2:1: undefined: b\x1b[0m\n\thint",
+		"\x1b[1mpanic: $1\x1b[0m", "In[1]:1:1 in f\n    a ^ b\n\x1b[1;31m    ^\x1b[0m", "\x1b[1mIn[1]:2:1: undefined: b\x1b[0m\n\thint",
 	})
 }

@@ -51,7 +51,7 @@ func TestError(t *testing.T) {
 	got := c.Execute("print a\nfail b")
 	equal(t, outline(got), []string{"execute_input", "stream stdout a\n", "error b"})
 	equal(t, got.Reply, Object{
-		"status": "error", "execution_count": 1.0, "ename": "Failure", "evalue": "b", "traceback": []any{"\x1b[31mFailure: b\x1b[0m"},
+		"status": "error", "execution_count": 1.0, "ename": "Failure", "evalue": "b", "traceback": []any{"\x1b[1mFailure: b\x1b[0m"},
 	})
 }
 
