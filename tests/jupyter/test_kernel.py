@@ -71,6 +71,12 @@ class Lifetime(unittest.TestCase):
         reply = self.client.execute("", silent=True, user_expressions={"p": "product"}, reply=True, timeout=PATIENCE)
         self.assertEqual(reply["content"]["user_expressions"]["p"]["data"], {"text/plain": "42"})
 
+    def test_a_cell_may_replace_standard_input(self) -> None:
+        self.start("tcp")
+        self.execute('r, w, _ := os.Pipe()\nw.WriteString("7\\n")\nos.Stdin = r')
+        self.assertEqual(self.execute("var n int\nfmt.Scan(&n)\nif n != 7 { panic(n) }\nos.Stdin = nil")["status"], "ok")
+        self.assertEqual(self.execute("n")["status"], "ok")
+
     def test_completion_counts_code_points(self) -> None:
         self.start("tcp")
         reply = self.client.complete('_ = "😀"; math.Hyp + 1', 17, reply=True, timeout=PATIENCE)["content"]

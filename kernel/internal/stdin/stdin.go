@@ -20,8 +20,12 @@ const (
 	looksNeeded = 4
 )
 
-// The process's own standard input would be closed if it were collected.
-var original = *os.Stdin
+var (
+	// A cell may assign a file of its own to os.Stdin, which is then none of our business.
+	standard = os.Stdin
+	// The process's own standard input would be closed if it were collected.
+	original = *standard
+)
 
 // Open gives os.Stdin new contents, which last until stop is called. From then on it is at its end.
 // Whenever a reader waits, ask is called for a line; it returns false for the end of
@@ -31,12 +35,12 @@ func Open(ask func(ctx context.Context) (line string, ok bool)) (stop func(), er
 	if err != nil {
 		return nil, fmt.Errorf("cannot open standard input: %w", err)
 	}
-	if *os.Stdin != original {
-		earlier := *os.Stdin
+	if *standard != original {
+		earlier := *standard
 		_ = earlier.Close() // a cell may have closed it already
 	}
 	// The pointer stays, so that a bufio.Reader of an earlier cell reads on.
-	*os.Stdin = *r
+	*standard = *r
 	ctx, cancel := context.WithCancel(context.Background())
 	stop = func() {
 		cancel()
