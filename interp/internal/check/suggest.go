@@ -89,7 +89,7 @@ func nearest(name string, candidates []types.Object) (near []string) {
 			if obj.Name() == name || len(typed) > longest || max(len(typed)-len(other), len(other)-len(typed)) > least {
 				continue
 			}
-			edits = distance(typed, other)
+			edits = Distance(typed, other)
 		}
 		if edits < least {
 			least, near = edits, nil
@@ -101,8 +101,8 @@ func nearest(name string, candidates []types.Object) (near []string) {
 	return near
 }
 
-// distance counts the insertions, deletions, replacements and swaps of neighbours that turn a into b.
-func distance(a, b []rune) int {
+// Distance counts the insertions, deletions, replacements and swaps of neighbours that turn a into b.
+func Distance(a, b []rune) int {
 	older, old, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/kiln-nb/kiln/interp/internal/check"
 )
 
 // A magic is one row of the table.
@@ -122,7 +124,7 @@ func unknown(name string) error {
 	bare := strings.ToLower(strings.TrimLeft(name, "%"))
 	nearest, least := elsewhere[bare], min(3, len(bare))
 	for _, known := range Names() {
-		if d := distance(bare, strings.TrimLeft(known, "%")); d < least && elsewhere[bare] == "" {
+		if d := check.Distance([]rune(bare), []rune(strings.TrimLeft(known, "%"))); d < least && elsewhere[bare] == "" {
 			nearest, least = known, d
 		}
 	}
@@ -130,25 +132,6 @@ func unknown(name string) error {
 		return fmt.Errorf("there is no magic %.40s; %%help lists them", name)
 	}
 	return fmt.Errorf("there is no magic %s; did you mean %s?", name, nearest)
-}
-
-// distance counts the bytes to add, drop or change to turn a into b.
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }
 
 // columns collects rows, to print them aligned.
