@@ -14,6 +14,7 @@ import (
 // Go cannot recover from running out of memory, so cells are failed before they reach its memory limit.
 const (
 	smallAllocation = 16 << 20 // up to this size, allocations are left to watchMemory
+	largeAllocation = 64 << 20
 	watchInterval   = 50 * time.Millisecond
 )
 
@@ -48,6 +49,9 @@ func reserve(bytes uint64) {
 	if bytes <= budget && used > budget-bytes {
 		debug.FreeOSMemory()
 		used, budget = heapUse()
+	} else if bytes >= largeAllocation && bytes <= used && used/8 <= bytes {
+		// It would soon start a collection anyway. Collecting first lets it reuse the room of a value that has been replaced.
+		runtime.GC()
 	}
 	if bytes > budget || used > budget-bytes {
 		panic(&Panic{Kind: FatalError, Value: fmt.Sprintf("out of memory: cannot allocate %d MB with %d MB of %d MB in use", bytes>>20, used>>20, budget>>20)})
