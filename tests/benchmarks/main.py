@@ -111,14 +111,15 @@ def long_session() -> None:
 
 
 def rerun_memory() -> None:
-    """Compares peaks, since the size at any one moment depends on when the collector last ran."""
+    """Compares floors, which a leak raises. Go holds on to a freed value's pages for a varying time, so the peak is only shown."""
     with Session("kiln") as kiln:
         sizes = []
         for _ in range(100):
             kiln.run("big := bytes.Repeat([]byte{1}, 100_000_000)")
             sizes.append(kiln.memory("VmRSS"))
-    early, late = max(sizes[:20]), max(sizes[-20:])
-    row("Memory in the last 20 of 100 runs that make 100 MB, and the first 20", f"{late:.0f} MB", f"{early:.0f} MB", f"{late / early - 1:+.1%}", "+10%", late <= 1.1 * early)
+    early, late = min(sizes[5:25]), min(sizes[-20:])
+    name = "Least memory in runs 81 to 100 of a cell that makes 100 MB, and in 6 to 25"
+    row(name, f"{late:.0f} MB (peak {max(sizes):.0f})", f"{early:.0f} MB", f"{late / early - 1:+.1%}", "+10%", late <= 1.1 * early)
 
 
 def completion() -> None:
