@@ -30,3 +30,61 @@ func CrossEntropy(logits, labels *tensor.Tensor) *tensor.Tensor {
 		}, x)
 	}))
 }
+
+// MSE returns the mean squared difference between two tensors of one shape.
+func MSE(predictions, targets *tensor.Tensor) *tensor.Tensor {
+	return meanLoss("MSE", predictions, targets, func(x, y core.Value) core.Value {
+		miss := x.Sub(y)
+		return miss.Mul(miss)
+	})
+}
+
+// L1 returns the mean absolute difference between two tensors of one shape.
+func L1(predictions, targets *tensor.Tensor) *tensor.Tensor {
+	return meanLoss("L1", predictions, targets, func(x, y core.Value) core.Value { return x.Sub(y).Abs() })
+}
+
+// Huber returns the mean of a loss that is half the squared difference up to delta, and
+// goes on from there in a straight line. PyTorch's default for delta is 1.
+func Huber(predictions, targets *tensor.Tensor, delta float64) *tensor.Tensor {
+	if !(delta > 0) {
+		core.Fail("Huber needs a positive delta, not %v", delta)
+	}
+	return meanLoss("Huber", predictions, targets, func(x, y core.Value) core.Value {
+		miss := x.Sub(y)
+		limit := miss.Filled(core.Float(delta))
+		slope := core.Where(limit.Le(miss.Abs()), limit.Mul(miss.Sign()), miss)
+		loss := slope.Mul(miss.Sub(slope.Mul(slope.Literal(0.5))))
+		return core.Record(loss, func(g, _ core.Value, _ int) core.Value { return g.Mul(slope) }, miss)
+	})
+}
+
+// BinaryCrossEntropy returns the mean negative log-probability of targets, which are from 0 to 1 and have the
+// shape of logits. It applies the sigmoid itself, as PyTorch's binary_cross_entropy_with_logits does.
+func BinaryCrossEntropy(logits, targets *tensor.Tensor) *tensor.Tensor {
+	return meanLoss("BinaryCrossEntropy", logits, targets, func(x, y core.Value) core.Value {
+		one, small := x.Literal(1), x.Abs().Neg().Exp()
+		// The quotient undoes the rounding of 1 + small, which would swamp the loss of a sure and right answer.
+		sum := one.Add(small)
+		tail := core.Where(sum.Eq(one), small, sum.Log().Mul(small.Div(sum.Sub(one))))
+		loss := one.Sub(y).Mul(x).Add(x.Neg().ReLU()).Add(tail)
+		return core.Record(loss, func(g, _ core.Value, input int) core.Value {
+			if input == 0 {
+				return g.Mul(x.Sigmoid().Sub(y))
+			}
+			return g.Mul(x).Neg()
+		}, x, y)
+	})
+}
+
+// meanLoss averages a loss that is worked out for each element, in at least Float32.
+func meanLoss(name string, predictions, targets *tensor.Tensor, each func(x, y core.Value) core.Value) *tensor.Tensor {
+	x, y := value(predictions), value(targets)
+	x.RefuseLanes(name)
+	y.RefuseLanes(name)
+	if !slices.Equal(x.Shape(), y.Shape()) {
+		core.Fail("%s needs predictions and targets of one shape, not %v and %v; Reshape one of them", name, x.Shape(), y.Shape())
+	}
+	core.PinData(x, y)
+	return wrap(x.Cast(core.Promote(x.Kind(), y.Kind())).Widely(func(x core.Value) core.Value { return each(x, y.Cast(x.Kind())).Mean() }))
+}

@@ -9,7 +9,7 @@ import (
 	"github.com/kiln-nb/kiln/tensor/internal/core"
 )
 
-// An Optimizer holds parameters, and what it remembers of their gradients. Make one with SGD or Adam.
+// An Optimizer holds parameters, and what it remembers of their gradients. Make one with SGD, Adam or AdamW.
 // The fields are read at each step, and changing one compiles nothing.
 type Optimizer struct {
 	Rate         float64
@@ -34,9 +34,16 @@ func SGD(params []*tensor.Tensor, rate float64) *Optimizer {
 	return &Optimizer{Rate: rate, rule: sgd, params: adopt(params, 1)}
 }
 
-// Adam returns Kingma and Ba's optimiser, with PyTorch's defaults. Setting Decay makes it AdamW.
+// Adam returns Kingma and Ba's optimiser, with PyTorch's defaults.
 func Adam(params []*tensor.Tensor, rate float64) *Optimizer {
 	return &Optimizer{Rate: rate, Beta1: 0.9, Beta2: 0.999, rule: adam, params: adopt(params, 2)}
+}
+
+// AdamW returns Adam with a Decay of 0.01, which is PyTorch's default.
+func AdamW(params []*tensor.Tensor, rate float64) *Optimizer {
+	o := Adam(params, rate)
+	o.Decay = 0.01
+	return o
 }
 
 func adopt(tensors []*tensor.Tensor, moments int) []*param {

@@ -12,16 +12,51 @@ func init() {
 	Packages = append(Packages, []bound.Package{
 		{Path: "github.com/kiln-nb/kiln/tensor/nn", Name: "nn", Hidden: false, API: `package nn
 import tensor "github.com/kiln-nb/kiln/tensor"
+import iter "iter"
+func Attention(q *tensor.Tensor, k *tensor.Tensor, v *tensor.Tensor, causal bool) *tensor.Tensor
+type BatchNorm struct{W *tensor.Tensor; B *tensor.Tensor; Mean *tensor.Tensor; Var *tensor.Tensor; Momentum float64; Eps float64}
+func (*BatchNorm) Forward(x *tensor.Tensor, train bool) *tensor.Tensor
+func Batches(n int, size int) iter.Seq[*tensor.Tensor]
+func BinaryCrossEntropy(logits *tensor.Tensor, targets *tensor.Tensor) *tensor.Tensor
 func CrossEntropy(logits *tensor.Tensor, labels *tensor.Tensor) *tensor.Tensor
+func Dropout(x *tensor.Tensor, p float64, train bool) *tensor.Tensor
+type Embedding struct{W *tensor.Tensor}
+func (*Embedding) Forward(ids *tensor.Tensor) *tensor.Tensor
+func Huber(predictions *tensor.Tensor, targets *tensor.Tensor, delta float64) *tensor.Tensor
+func L1(predictions *tensor.Tensor, targets *tensor.Tensor) *tensor.Tensor
+type LayerNorm struct{W *tensor.Tensor; B *tensor.Tensor; Eps float64}
+func (*LayerNorm) Forward(x *tensor.Tensor) *tensor.Tensor
 type Linear struct{W *tensor.Tensor; B *tensor.Tensor}
 func (*Linear) Forward(x *tensor.Tensor) *tensor.Tensor
+func MSE(predictions *tensor.Tensor, targets *tensor.Tensor) *tensor.Tensor
+func NewBatchNorm(channels int) *BatchNorm
+func NewEmbedding(n int, dim int) *Embedding
+func NewLayerNorm(dim int) *LayerNorm
 func NewLinear(in int, out int) *Linear
+func NewRMSNorm(dim int) *RMSNorm
 func Params(model ...any) []*tensor.Tensor
+type RMSNorm struct{W *tensor.Tensor; Eps float64}
+func (*RMSNorm) Forward(x *tensor.Tensor) *tensor.Tensor
 `, Symbols: []any{
+			"Attention", nn.Attention,
+			"BatchNorm", (*nn.BatchNorm)(nil),
+			"Batches", nn.Batches,
+			"BinaryCrossEntropy", nn.BinaryCrossEntropy,
 			"CrossEntropy", nn.CrossEntropy,
+			"Dropout", nn.Dropout,
+			"Embedding", (*nn.Embedding)(nil),
+			"Huber", nn.Huber,
+			"L1", nn.L1,
+			"LayerNorm", (*nn.LayerNorm)(nil),
 			"Linear", (*nn.Linear)(nil),
+			"MSE", nn.MSE,
+			"NewBatchNorm", nn.NewBatchNorm,
+			"NewEmbedding", nn.NewEmbedding,
+			"NewLayerNorm", nn.NewLayerNorm,
 			"NewLinear", nn.NewLinear,
+			"NewRMSNorm", nn.NewRMSNorm,
 			"Params", nn.Params,
+			"RMSNorm", (*nn.RMSNorm)(nil),
 		}},
 	}...)
 }

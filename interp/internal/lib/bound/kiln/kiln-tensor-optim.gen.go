@@ -13,14 +13,22 @@ func init() {
 		{Path: "github.com/kiln-nb/kiln/tensor/optim", Name: "optim", Hidden: false, API: `package optim
 import tensor "github.com/kiln-nb/kiln/tensor"
 func Adam(params []*tensor.Tensor, rate float64) *Optimizer
+func AdamW(params []*tensor.Tensor, rate float64) *Optimizer
+func Cosine(step int, steps int) float64
 type Optimizer struct{Rate float64; Decay float64; Clip float64; Momentum float64; Beta1 float64; Beta2 float64; unexported []int}
 func (*Optimizer) Apply(grads ...*tensor.Tensor)
 func (*Optimizer) Step(loss *tensor.Tensor)
 func SGD(params []*tensor.Tensor, rate float64) *Optimizer
+func StepDecay(step int, steps int, factor float64) float64
+func Warmup(step int, steps int) float64
 `, Symbols: []any{
 			"Adam", optim.Adam,
+			"AdamW", optim.AdamW,
+			"Cosine", optim.Cosine,
 			"Optimizer", (*optim.Optimizer)(nil),
 			"SGD", optim.SGD,
+			"StepDecay", optim.StepDecay,
+			"Warmup", optim.Warmup,
 		}},
 	}...)
 }
