@@ -2,14 +2,18 @@ package formats
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
-	"slices"
+	"math"
 
 	"github.com/kiln-nb/kiln/internal/ir"
 )
 
 var idxKinds = map[byte]ir.Kind{0x08: ir.Uint8, 0x09: ir.Int8, 0x0b: ir.Int16, 0x0c: ir.Int32, 0x0d: ir.Float32, 0x0e: ir.Float64}
+
+// ErrNotIDX is the cause when a file is in some other format.
+var ErrNotIDX = errors.New("not an IDX header")
 
 // IsIDX reports whether a file that starts with head is in the format of MNIST, which has no extension of its own.
 func IsIDX(head []byte) bool {
@@ -20,7 +24,7 @@ func IsIDX(head []byte) bool {
 func ReadIDX(r io.Reader, limit int) (Array, error) {
 	var head [4]byte
 	if _, err := io.ReadFull(r, head[:]); err != nil || !IsIDX(head[:]) {
-		return Array{}, fmt.Errorf("it starts with % x, which is not an IDX header", head)
+		return Array{}, fmt.Errorf("it starts with % x, which is %w", head, ErrNotIDX)
 	}
 	lengths := make([]uint32, head[3])
 	if err := binary.Read(r, binary.BigEndian, lengths); err != nil {
@@ -30,14 +34,31 @@ func ReadIDX(r io.Reader, limit int) (Array, error) {
 	for _, length := range lengths {
 		a.Shape = append(a.Shape, int(length))
 	}
-	n, err := byteCount(a.Kind, a.Shape, limit)
-	if err == nil {
-		a.Elements, err = readRest(r, n)
-	}
-	if a.Kind.Size() > 1 {
-		for element := range slices.Chunk(a.Elements, a.Kind.Size()) {
-			slices.Reverse(element)
-		}
-	}
+	err := a.readElements(r, limit)
+	swapBytes(a.Elements, a.Kind)
 	return a, err
+}
+
+// WriteIDX writes what ReadIDX reads.
+func WriteIDX(w io.Writer, s Source) error {
+	code, ok := codeOf(idxKinds, s.Kind())
+	if !ok {
+		return fmt.Errorf("IDX has no %v; Cast to uint8, int8, int16, int32, float32 or float64", s.Kind())
+	}
+	head := []byte{0, 0, code, byte(len(s.Shape()))}
+	for _, length := range s.Shape() {
+		if length > math.MaxUint32 {
+			return fmt.Errorf("IDX cannot hold an axis of length %d", length)
+		}
+		head = binary.BigEndian.AppendUint32(head, uint32(length))
+	}
+	elements, err := elementsOf(s)
+	if err != nil {
+		return err
+	}
+	swapBytes(elements, s.Kind())
+	if _, err = w.Write(head); err == nil {
+		_, err = w.Write(elements)
+	}
+	return err
 }

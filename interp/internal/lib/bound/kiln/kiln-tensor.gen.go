@@ -32,7 +32,8 @@ const Int64 DType = 4
 const Int8 DType = 2
 type Kernel struct{Name string; Device string; Source string}
 func Linspace(lo float64, hi float64, n int) *Tensor
-func Load(path string) (*Tensor, error)
+func Load(path string) (t *Tensor, err error)
+func LoadAll(path string) (ts map[string]*Tensor, err error)
 type Math int
 const NativeMath Math = 2
 func New(data any) *Tensor
@@ -41,6 +42,8 @@ func Rand(shape ...int) *Tensor
 func RandInt(n int, shape ...int) *Tensor
 func RandPerm(n int) *Tensor
 func Randn(shape ...int) *Tensor
+func Save(path string, t *Tensor) error
+func SaveAll(path string, ts map[string]*Tensor) error
 func Schedule(ts ...*Tensor) []Kernel
 func Seed(seed uint64)
 func SetMath(m Math) Math
@@ -155,6 +158,7 @@ func Zeros(shape ...int) *Tensor
 			"Kernel", (*tensor.Kernel)(nil),
 			"Linspace", tensor.Linspace,
 			"Load", tensor.Load,
+			"LoadAll", tensor.LoadAll,
 			"Math", (*tensor.Math)(nil),
 			"New", tensor.New,
 			"Ones", tensor.Ones,
@@ -162,6 +166,8 @@ func Zeros(shape ...int) *Tensor
 			"RandInt", tensor.RandInt,
 			"RandPerm", tensor.RandPerm,
 			"Randn", tensor.Randn,
+			"Save", tensor.Save,
+			"SaveAll", tensor.SaveAll,
 			"Schedule", tensor.Schedule,
 			"Seed", tensor.Seed,
 			"SetMath", tensor.SetMath,

@@ -1,0 +1,73 @@
+package formats
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// ReadFile hands read the contents of a file. Its errors leave the path for the caller to name.
+func ReadFile(path string, read func(file *io.SectionReader) error) error {
+	info, err := StatFile(path)
+	if err != nil {
+		return err
+	}
+	if info.Size() == 0 {
+		return errors.New("it is empty")
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return withoutPath(err)
+	}
+	defer file.Close() //nolint:errcheck // it was only read
+	// The path may have been given to a new file since it was looked at.
+	if info, err = file.Stat(); err != nil {
+		return withoutPath(err)
+	}
+	return read(io.NewSectionReader(file, 0, info.Size()))
+}
+
+// StatFile describes a path that must lead to an ordinary file. Opening a pipe could wait for ever.
+func StatFile(path string) (fs.FileInfo, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, withoutPath(err)
+	case info.IsDir():
+		return nil, errors.New("it is a folder")
+	case !info.Mode().IsRegular():
+		return nil, errors.New("it is not an ordinary file")
+	}
+	return info, nil
+}
+
+// WriteFile replaces a file with what write gives. If that fails or panics, the old file stays.
+// Its errors leave the path for the caller to name.
+func WriteFile(path string, write func(w io.Writer) error) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target // so that a link stays one
+	}
+	if info, err := StatFile(path); err == nil && info.Mode().Perm()&0o222 == 0 {
+		return errors.New("it is read-only")
+	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return withoutPath(replace(path, func(file io.Writer) error {
+		w := bufio.NewWriter(file)
+		if err := write(w); err != nil {
+			return err
+		}
+		return w.Flush()
+	}))
+}
+
+// withoutPath keeps a message from naming a file twice, or naming a temporary one.
+func withoutPath(err error) error {
+	if e, ok := err.(*fs.PathError); ok { //nolint:errorlint // a wrapped one has more to say
+		return e.Err
+	}
+	return err
+}
