@@ -190,6 +190,9 @@ func TestGradientsAgreeWithDifferences(t *testing.T) {
 		"views": func(x T) T {
 			return tensor.Concat(1, x.T().Flip(0), x.Reshape(4, 3).Slice(1, 1, 3).Pad(1, 1, 2, 3)).CumSum(1)
 		},
+		"images": func(x T) T {
+			return x.Reshape(1, 3, 4).Conv2D(x.Reshape(3, 1, 2, 2), 2, 2).Sin().MaxPool2D(2, 1).AvgPool2D(2, 1)
+		},
 		"matmul":  func(x T) T { return x.MatMul(x.T()).MatMul(x).MatMul(x.Sum(0)) },
 		"indices": func(x T) T { return x.ScatterAdd(1, picks, x.Gather(1, picks).Sin()).Take(1, picks) },
 	} {

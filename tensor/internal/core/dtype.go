@@ -46,7 +46,7 @@ func (v Value) Cast(k ir.Kind) Value {
 		node, err = graph.NewData(v.Device(), k, elements)
 		must(err)
 	default:
-		node = graph.NewMap(ir.Cast, 0, k, v.node)
+		node = mapNodes(ir.Cast, k, v).node
 	}
 	return Record(v.like(node, v.shape), func(g, _ Value, _ int) Value { return g.Cast(from) }, v)
 }

@@ -42,13 +42,8 @@ func (v Value) MatMul(u Value) Value {
 	Count(shape)
 
 	k := Promote(v.Kind(), u.Kind())
-	sum := k
-	if k.IsNarrow() {
-		sum = ir.Float32
-	} else if k.Size() < 4 {
-		sum = ir.Int32
-	}
-	v, u = v.Cast(k).Cast(sum), u.Cast(k).Cast(sum)
+	sum := productKind(k)
+	v, u = v.withPlainRows().Cast(k).Cast(sum), u.withPlainRows().Cast(k).Cast(sum)
 	if count := product(batch); u.Size() == depth*n && u.Rank() <= len(batch)+2 && count > 0 {
 		// One right side for the whole batch makes it one tall product.
 		v, u = v.Reshape(1, count*m, depth), u.Reshape(1, depth, n)
@@ -57,6 +52,17 @@ func (v Value) MatMul(u Value) Value {
 		u = u.Expand(append(slices.Clone(batch), depth, n)...).Reshape(count, depth, n)
 	}
 	return batchProduct(v, u).Reshape(shape...).Cast(k)
+}
+
+// productKind is what products of kind k are summed in.
+func productKind(k ir.Kind) ir.Kind {
+	switch {
+	case k.IsNarrow():
+		return ir.Float32
+	case k.Size() < 4:
+		return ir.Int32
+	}
+	return k
 }
 
 // batchProduct multiplies [batch, m, depth] by [batch, depth, n].

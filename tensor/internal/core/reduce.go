@@ -37,6 +37,9 @@ func (v Value) over(axes []int) reduction {
 
 // fold reduces by fn, from the last axis back. The result has no history.
 func (v Value) fold(fn ir.Op, r reduction) Value {
+	if t := v.turn(); t != nil && r.kept != nil {
+		return v.foldTurned(fn, r, t)
+	}
 	for end := v.Rank(); end > 0; end-- {
 		if !r.chosen[end-1] {
 			continue

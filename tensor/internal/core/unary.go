@@ -5,7 +5,6 @@ import (
 	"sync/atomic"
 
 	"github.com/kiln-nb/kiln/internal/ir"
-	"github.com/kiln-nb/kiln/tensor/internal/graph"
 )
 
 // NativeMaths is whether new transcendental operations use the device's library.
@@ -70,7 +69,7 @@ func mathsNode(op ir.Op, values ...Value) Value {
 	if NativeMaths.Load() {
 		mode = ir.Native
 	}
-	return values[0].like(graph.NewMap(op, mode, values[0].Kind(), nodesOf(values)...), values[0].shape)
+	return mapWith(op, mode, values[0].Kind(), values...)
 }
 
 // Maths applies a transcendental function of one operand.

@@ -126,7 +126,11 @@ func sameDevice(v, u Value) {
 
 // Named labels v's kernel. Nothing else may have seen v yet.
 func (v Value) Named(label string) Value {
-	v.node.Label = label
+	if t := v.turn(); t != nil {
+		t.Base.Label = label
+	} else {
+		v.node.Label = label
+	}
 	return v
 }
 

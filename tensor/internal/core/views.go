@@ -3,7 +3,6 @@ package core
 import (
 	"slices"
 
-	"github.com/kiln-nb/kiln/internal/ir"
 	"github.com/kiln-nb/kiln/tensor/internal/graph"
 )
 
@@ -56,16 +55,13 @@ func (v Value) Permute(axes ...int) Value {
 	if len(axes) != v.Rank() {
 		Fail("cannot permute shape %v by %v: each axis must be named once", v.shape, axes)
 	}
-	strides := v.Strides()
-	w := graph.Window{Sizes: make([]int, len(axes)), Strides: make([]int, len(axes))}
-	back := slices.Repeat([]int{-1}, len(axes))
+	order := make([]int, len(axes))
 	for i, axis := range axes {
-		if axis = v.Axis(axis); back[axis] >= 0 {
+		if order[i] = v.Axis(axis); slices.Contains(order[:i], order[i]) {
 			Fail("cannot permute shape %v by %v: each axis must be named once", v.shape, axes)
 		}
-		w.Sizes[i], w.Strides[i], back[axis] = v.shape[axis], strides[axis], i
 	}
-	return Record(v.Through(w, 0), func(g, _ Value, _ int) Value { return g.Permute(back...) }, v)
+	return Record(v.turned(order), func(g, _ Value, _ int) Value { return g.Permute(inverse(order)...) }, v)
 }
 
 // Transpose swaps two axes.
@@ -188,11 +184,6 @@ func Stack(axis int, values ...Value) Value {
 		raised[i] = v.Unsqueeze(axis)
 	}
 	return Concat(axis, raised...)
-}
-
-// mapNodes applies fn to values of one shape. The result has no history.
-func mapNodes(fn ir.Op, k ir.Kind, values ...Value) Value {
-	return values[0].like(graph.NewMap(fn, 0, k, nodesOf(values)...), values[0].shape)
 }
 
 // Flip reverses an axis.

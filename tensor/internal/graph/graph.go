@@ -57,12 +57,21 @@ type Node struct {
 	// Pinned asks for the node to be computed by itself and kept, when it is first needed.
 	Pinned atomic.Bool
 
+	// Turn is set on a View that only reorders axes, until it is computed.
+	Turn atomic.Pointer[Turn]
+
 	// The rest belongs to the scheduler, under its lock.
 	Src    []*Node       // dropped once Block is set
 	Block  *device.Block // the contents, once computed
 	Runs   uint8         // how often it was computed without being kept, up to 2
 	Walk   uint64        // the walk that Number belongs to
 	Number int
+}
+
+// A Turn is Base, seen as Shape, with axis Axes[i] in place i.
+type Turn struct {
+	Base        *Node
+	Shape, Axes []int
 }
 
 // A HostFunc fills out from its sources' bytes, in Go.

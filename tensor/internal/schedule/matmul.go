@@ -28,6 +28,7 @@ type product struct {
 	sums              *ir.Buffer
 	leftByColumn      bool // the left side's neighbours in memory are in one column
 	rightByColumn     bool
+	run               int // if not zero, a row of the left side is pieces this long, as a convolution's windows are
 	rowStep, deepStep int // between elements of strips
 }
 
@@ -35,8 +36,12 @@ func (r *reader) writeMatMul() {
 	n := r.stage.anchor
 	batches := n.Dims[0]
 	p := &product{reader: r, node: n, m: n.Dims[1], n: n.Dims[2], k: n.Dims[3]}
-	p.tiling = tile(n.Device.Caps, n.Kind.Size(), batches, p.m, p.n, p.k)
-	p.leftByColumn, p.rightByColumn = p.liesByColumn(n.Src[0], p.m, p.k), p.liesByColumn(n.Src[1], p.k, p.n)
+	p.leftByColumn, p.run = p.survey(n.Src[0], p.m, p.k)
+	p.rightByColumn, _ = p.survey(n.Src[1], p.k, p.n)
+	if p.leftByColumn || p.run*n.Kind.Size() > 4*deepestBlock {
+		p.run = 0
+	}
+	p.tiling = tile(n.Device.Caps, n.Kind.Size(), batches, p.m, p.n, p.k, max(1, p.run))
 	r.headline("matmul", n)
 	r.step.tasks, r.step.work = batches*p.down*p.across, n.Size*(1+p.k/8)
 	r.step.flops = 2 * int64(n.Size) * int64(p.k)
@@ -61,12 +66,13 @@ func (r *reader) writeMatMul() {
 	r.For(r.Index(0), r.Index(p.k), p.depth, p.writeSlab)
 }
 
-// liesByColumn reports whether walking down a column of an operand loads neighbours more often than walking along a row.
-func (p *product) liesByColumn(operand *graph.Node, rows, columns int) bool {
+// survey reports whether walking down a column of an operand loads neighbours more often than
+// walking along a row, and the length of the pieces that its rows are in, if they are.
+func (p *product) survey(operand *graph.Node, rows, columns int) (byColumn bool, run int) {
 	r := newWriter(nil).newReader(p.stage)
 	batch, row, column := r.Variable(r.Task(), p.node.Dims[0]), r.Variable(r.Task(), rows), r.Variable(r.Task(), columns)
 	r.read(operand, flatten(graph.Axis{Len: rows, Inner: columns}, batch, row, column))
-	return r.scattered(row) < r.scattered(column)
+	return r.scattered(row) < r.scattered(column), r.Cut(column)
 }
 
 // span returns how much of a block of that size, starting at from, lies below total.
@@ -86,16 +92,14 @@ func (p *product) writeSlab(slab *ir.Value) {
 	p.packRight(wide)
 	if p.leftByColumn {
 		p.For(zero, p.deep, 1, func(k *ir.Value) {
-			p.Lanes(zero, p.Index(p.rows), func(i *ir.Value) { p.packLeft(zero, i, k, p.rows) })
+			p.Lanes(zero, p.Index(p.rows), func(i *ir.Value) { p.packLeft(zero, i, k, p.along(k), p.rows) })
 		})
 	}
 	p.For(zero, tall, p.tileRows, func(strip *ir.Value) {
 		first, sums := strip, zero
 		if !p.leftByColumn {
 			first = zero
-			p.For(zero, p.Index(p.tileRows), 1, func(i *ir.Value) {
-				p.Lanes(zero, p.deep, func(k *ir.Value) { p.packLeft(strip, i, k, p.tileRows) })
-			})
+			p.For(zero, p.Index(p.tileRows), 1, func(i *ir.Value) { p.packRow(strip, i) })
 		}
 		if p.k > p.depth {
 			sums = p.times(strip, p.columns)
@@ -106,26 +110,43 @@ func (p *product) writeSlab(slab *ir.Value) {
 }
 
 // operand returns an element of one side, or zero if guarded, its row or column, is not below limit.
-func (p *product) operand(side int, row, column, guarded *ir.Value, limit, unit int) *ir.Value {
+func (p *product) operand(side int, row, column index.Expr, guarded *ir.Value, limit, unit int) *ir.Value {
 	a := [2]graph.Axis{{Len: p.m, Inner: p.k}, {Len: p.k, Inner: p.n}}[side]
 	inside := p.True()
 	if limit%unit != 0 {
 		inside = p.With(ir.Lt, guarded, int64(limit))
 	}
-	at := flatten(a, p.batch, p.Variable(row, a.Len), p.Variable(column, a.Inner))
+	at := flatten(a, p.batch, row, column)
 	return p.readIf(inside, p.Word(ir.Scalar(p.node.Kind), 0), p.node.Src[side], at)
 }
 
-func (p *product) packLeft(strip, i, k *ir.Value, unit int) {
+// along returns the slab's k as an index into the operands.
+func (p *product) along(k *ir.Value) index.Expr { return p.Variable(p.Add(p.slab, k), p.k) }
+
+func (p *product) packRow(strip, i *ir.Value) {
+	zero := p.Index(0)
+	if p.run == 0 {
+		p.Lanes(zero, p.deep, func(k *ir.Value) { p.packLeft(strip, i, k, p.along(k), p.tileRows) })
+		return
+	}
+	p.For(zero, p.deep, p.run, func(start *ir.Value) {
+		piece := p.Variable(p.With(ir.Div, p.Add(p.slab, start), int64(p.run)), p.k/p.run)
+		p.Lanes(zero, p.Index(p.run), func(k *ir.Value) {
+			p.packLeft(strip, i, p.Add(start, k), piece.Times(p.run).Plus(p.Variable(k, p.run)), p.tileRows)
+		})
+	})
+}
+
+func (p *product) packLeft(strip, i, k *ir.Value, column index.Expr, unit int) {
 	row := p.Add(p.Add(p.top, strip), i)
-	p.Store(p.strips, p.Add(p.times(i, p.rowStep), p.times(k, p.deepStep)), p.operand(0, row, p.Add(p.slab, k), row, p.m, unit))
+	p.Store(p.strips, p.Add(p.times(i, p.rowStep), p.times(k, p.deepStep)), p.operand(0, p.Variable(row, p.m), column, row, p.m, unit))
 }
 
 func (p *product) packRight(wide *ir.Value) {
 	zero := p.Index(0)
 	element := func(k, j *ir.Value) *ir.Value {
 		column := p.Add(p.left, j)
-		return p.operand(1, p.Add(p.slab, k), column, column, p.n, p.tileColumns)
+		return p.operand(1, p.along(k), p.Variable(column, p.n), column, p.n, p.tileColumns)
 	}
 	fillRow := func(panel, k *ir.Value, from func(j *ir.Value) *ir.Value) {
 		p.Lanes(zero, p.Index(p.tileColumns), func(j *ir.Value) {

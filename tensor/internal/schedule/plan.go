@@ -144,6 +144,7 @@ func (p *plan) run(r *request, stop interrupt.Watch) error {
 		n := r.nodes[number]
 		n.Block, blocks[number] = blocks[number], nil
 		n.Src, n.Func = nil, nil
+		n.Turn.Store(nil)
 		n.Block.Keep()
 	}
 	return nil

@@ -27,7 +27,8 @@ func ceilDiv(a, b int) int { return (a + b - 1) / b }
 // evenly returns the size of the parts when n is cut into that many, each a multiple of unit.
 func evenly(n, parts, unit int) int { return ceilDiv(ceilDiv(n, unit), parts) * unit }
 
-func tile(caps device.Caps, elemBytes, batch, m, n, k int) tiling {
+// tile makes each block's depth a multiple of run.
+func tile(caps device.Caps, elemBytes, batch, m, n, k, run int) tiling {
 	t := tiling{lanes: max(1, caps.VectorBytes/max(4, elemBytes))}
 	mostVectors := max(1, caps.Registers/8)
 	if caps.PaysPerLane {
@@ -39,7 +40,7 @@ func tile(caps device.Caps, elemBytes, batch, m, n, k int) tiling {
 	// A tile's sums, one row of the right side and one element of the left must all be in registers.
 	t.tileRows = evenly(m, ceilDiv(m, min(12, (caps.Registers-vectors-1)/vectors)), 1)
 
-	t.depth = evenly(k, ceilDiv(k*elemBytes, deepestBlock), 1)
+	t.depth = evenly(k, ceilDiv(k*elemBytes, deepestBlock), run)
 	t.down, t.across = ceilDiv(m, tallestBlock), ceilDiv(n, max(t.tileColumns, min(512, packedBytes/(t.depth*elemBytes))))
 	cut := func() { t.rows, t.columns = evenly(m, t.down, t.tileRows), evenly(n, t.across, t.tileColumns) }
 	for cut(); batch*m*n*k >= sharedProduct; cut() {

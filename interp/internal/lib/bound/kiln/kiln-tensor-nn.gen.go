@@ -18,6 +18,8 @@ type BatchNorm struct{W *tensor.Tensor; B *tensor.Tensor; Mean *tensor.Tensor; V
 func (*BatchNorm) Forward(x *tensor.Tensor, train bool) *tensor.Tensor
 func Batches(n int, size int) iter.Seq[*tensor.Tensor]
 func BinaryCrossEntropy(logits *tensor.Tensor, targets *tensor.Tensor) *tensor.Tensor
+type Conv2D struct{W *tensor.Tensor; B *tensor.Tensor; Stride int; Pad int}
+func (*Conv2D) Forward(x *tensor.Tensor) *tensor.Tensor
 func CrossEntropy(logits *tensor.Tensor, labels *tensor.Tensor) *tensor.Tensor
 func Dropout(x *tensor.Tensor, p float64, train bool) *tensor.Tensor
 type Embedding struct{W *tensor.Tensor}
@@ -30,6 +32,7 @@ type Linear struct{W *tensor.Tensor; B *tensor.Tensor}
 func (*Linear) Forward(x *tensor.Tensor) *tensor.Tensor
 func MSE(predictions *tensor.Tensor, targets *tensor.Tensor) *tensor.Tensor
 func NewBatchNorm(channels int) *BatchNorm
+func NewConv2D(in int, out int, size int, stride int, pad int) *Conv2D
 func NewEmbedding(n int, dim int) *Embedding
 func NewLayerNorm(dim int) *LayerNorm
 func NewLinear(in int, out int) *Linear
@@ -42,6 +45,7 @@ func (*RMSNorm) Forward(x *tensor.Tensor) *tensor.Tensor
 			"BatchNorm", (*nn.BatchNorm)(nil),
 			"Batches", nn.Batches,
 			"BinaryCrossEntropy", nn.BinaryCrossEntropy,
+			"Conv2D", (*nn.Conv2D)(nil),
 			"CrossEntropy", nn.CrossEntropy,
 			"Dropout", nn.Dropout,
 			"Embedding", (*nn.Embedding)(nil),
@@ -51,6 +55,7 @@ func (*RMSNorm) Forward(x *tensor.Tensor) *tensor.Tensor
 			"Linear", (*nn.Linear)(nil),
 			"MSE", nn.MSE,
 			"NewBatchNorm", nn.NewBatchNorm,
+			"NewConv2D", nn.NewConv2D,
 			"NewEmbedding", nn.NewEmbedding,
 			"NewLayerNorm", nn.NewLayerNorm,
 			"NewLinear", nn.NewLinear,

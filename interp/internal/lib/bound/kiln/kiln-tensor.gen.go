@@ -58,10 +58,12 @@ func (*Tensor) ArgMax(axis int) *Tensor
 func (*Tensor) ArgMin(axis int) *Tensor
 func (*Tensor) ArgSort(axis int) *Tensor
 func (*Tensor) Assign(v *Tensor)
+func (*Tensor) AvgPool2D(size int, stride int) *Tensor
 func (*Tensor) Backward()
 func (*Tensor) Bitcast(d DType) *Tensor
 func (*Tensor) Cast(d DType) *Tensor
 func (*Tensor) Ceil() *Tensor
+func (*Tensor) Conv2D(w *Tensor, stride int, pad int) *Tensor
 func (*Tensor) Cos() *Tensor
 func (*Tensor) CumSum(axis int) *Tensor
 func (*Tensor) DType() DType
@@ -93,6 +95,7 @@ func (*Tensor) LogSoftmax(axis int) *Tensor
 func (*Tensor) Lt(u any) *Tensor
 func (*Tensor) MatMul(u *Tensor) *Tensor
 func (*Tensor) Max(axes ...int) *Tensor
+func (*Tensor) MaxPool2D(size int, stride int) *Tensor
 func (*Tensor) Maximum(u any) *Tensor
 func (*Tensor) Mean(axes ...int) *Tensor
 func (*Tensor) Min(axes ...int) *Tensor
