@@ -28,21 +28,30 @@ def seconds_per_call(session: Session) -> float:
     return float(session.run(f"timed(work, {ROUND_SECONDS})").text)
 
 
+def check_agreement(work: Work, kiln: Session, torch: Session) -> None:
+    """Compares samples of the third result, so that a training step's update is compared too."""
+    ours, theirs = ([float(x) for x in side.run("work(); work(); samples(work())").text.split()] for side in (kiln, torch))
+    scale = max(map(abs, theirs))
+    for own, peer in zip(ours, theirs, strict=True):
+        if not math.isclose(own, peer, abs_tol=1e-3 * scale):
+            raise RuntimeError(f"{work.name}: Kiln gives {own}, PyTorch {peer}")
+
+
 def race(work: Work) -> None:
     """Alternates between the two sides, so that a busy spell on the machine slows both."""
     with Session("kiln") as kiln, Session("python3") as torch:
         kiln.run(KILN_PRELUDE + work.kiln)
         torch.run(TORCH_PRELUDE)
         torch.run(work.torch)
-        # The third result, so that a training step's update is compared too.
-        ours = float(kiln.run("work(); work(); fmt.Println(work().Abs().Mean().Item())").text)
-        theirs = float(torch.run("work(); work(); print(work().abs().mean().item())").text)
-        if not math.isclose(ours, theirs, rel_tol=1e-3):
-            raise RuntimeError(f"{work.name}: Kiln gives {ours}, PyTorch {theirs}")
+        for side in kiln, torch:
+            side.forget_peak()  # making the data is no part of the work
+        check_agreement(work, kiln, torch)
         rounds = [(seconds_per_call(kiln), seconds_per_call(torch)) for _ in range(ROUNDS)]
+        own_peak, peer_peak = kiln.memory("VmHWM"), torch.memory("VmHWM")
     ours, theirs = (median(side) for side in zip(*rounds))
     ratio = median(peer / own for own, peer in rounds)
     row(work.name, ms(ours), ms(theirs), f"{ratio:.2f}×", f"{work.target}×", ratio >= work.target)
+    row("… its peak memory", f"{own_peak:.0f} MB", f"{peer_peak:.0f} MB", f"{peer_peak / own_peak:.2f}×", "1×", own_peak <= peer_peak)
 
 
 def training_steps() -> None:

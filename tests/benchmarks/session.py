@@ -71,8 +71,15 @@ class Session:
             raise RuntimeError(f"nothing completes {code}")
         return time.perf_counter() - start
 
+    def proc_file(self, name: str) -> str:
+        return f"/proc/{getattr(self.manager.provisioner, 'pid')}/{name}"
+
+    def forget_peak(self) -> None:
+        """Starts VmHWM again from what the kernel holds now."""
+        with open(self.proc_file("clear_refs"), "w") as control:
+            control.write("5")
+
     def memory(self, figure: str) -> float:
         """Returns VmRSS or VmHWM, in megabytes."""
-        pid = getattr(self.manager.provisioner, "pid")
-        with open(f"/proc/{pid}/status") as status:
+        with open(self.proc_file("status")) as status:
             return next(int(line.split()[1]) for line in status if line.startswith(figure)) / 1000
