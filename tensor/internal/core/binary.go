@@ -18,14 +18,19 @@ func align(values ...*Value) {
 			}
 			shape = whole
 		}
-		if lanes != v.lanes && min(lanes, v.lanes) > 0 {
-			Fail("cannot combine vector dtypes of %d and %d lanes", lanes, v.lanes)
-		}
-		lanes = max(lanes, v.lanes)
+		lanes = sharedLanes(lanes, v.lanes)
 	}
 	for _, v := range values {
 		*v = v.spread(shape, lanes)
 	}
+}
+
+// sharedLanes returns the lanes in which two operands are combined. A scalar dtype is repeated into the other's.
+func sharedLanes(a, b int) int {
+	if a != b && min(a, b) > 0 {
+		Fail("cannot combine vector dtypes of %d and %d lanes", a, b)
+	}
+	return max(a, b)
 }
 
 // Binary applies an arithmetic operation or a comparison, with promotion and broadcasting.

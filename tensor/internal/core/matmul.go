@@ -10,8 +10,6 @@ import (
 // MatMul multiplies matrices in the last two axes, and broadcasts the rest. A vector counts as a row on the left and a column on the right.
 func (v Value) MatMul(u Value) Value {
 	sameDevice(v, u)
-	v.RefuseLanes("MatMul")
-	u.RefuseLanes("MatMul")
 	if v.Rank() == 0 || u.Rank() == 0 {
 		Fail("cannot multiply %v by %v as matrices; use Mul for a single number", v.shape, u.shape)
 	}
@@ -44,14 +42,26 @@ func (v Value) MatMul(u Value) Value {
 	k := Promote(v.Kind(), u.Kind())
 	sum := productKind(k)
 	v, u = v.withPlainRows().Cast(k).Cast(sum), u.withPlainRows().Cast(k).Cast(sum)
-	if count := product(batch); u.Size() == depth*n && u.Rank() <= len(batch)+2 && count > 0 {
+	if count := product(batch); product(u.shape) == depth*n && u.Rank() <= len(batch)+2 && count > 0 {
 		// One right side for the whole batch makes it one tall product.
 		v, u = v.Reshape(1, count*m, depth), u.Reshape(1, depth, n)
 	} else {
 		v = v.Expand(append(slices.Clone(batch), m, depth)...).Reshape(count, m, depth)
 		u = u.Expand(append(slices.Clone(batch), depth, n)...).Reshape(count, depth, n)
 	}
-	return batchProduct(v, u).Reshape(shape...).Cast(k)
+	return laneProduct(v, u).Reshape(shape...).Cast(k)
+}
+
+// laneProduct is batchProduct for any dtypes. The lanes of a vector dtype join the batch.
+func laneProduct(v, u Value) Value {
+	lanes, batch := sharedLanes(v.lanes, u.lanes), v.shape[0]
+	if lanes == 0 {
+		return batchProduct(v, u)
+	}
+	unpack := func(x Value) Value {
+		return x.spread(x.shape, lanes).WithLanes(0).Permute(0, 3, 1, 2).Reshape(batch*lanes, x.shape[1], x.shape[2])
+	}
+	return batchProduct(unpack(v), unpack(u)).Reshape(batch, lanes, v.shape[1], u.shape[2]).Permute(0, 2, 3, 1).WithLanes(lanes)
 }
 
 // productKind is what products of kind k are summed in.

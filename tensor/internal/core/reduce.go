@@ -97,12 +97,14 @@ func (v Value) atLeastZero() Value {
 
 // Std is the root of Var. Where that is zero, so is its gradient.
 func (v Value) Std(lost int, axes ...int) Value {
-	return v.Widely(func(v Value) Value {
-		variance := v.Var(lost, axes...)
-		zero := variance.Literal(0)
-		constant := variance.Eq(zero)
-		return Where(constant, zero, Where(constant, variance.Literal(1), variance).Sqrt())
-	})
+	return v.Widely(func(v Value) Value { return v.Var(lost, axes...).rootFlatAtZero() })
+}
+
+// rootFlatAtZero is Sqrt with a gradient of zero at zero, in place of infinity.
+func (v Value) rootFlatAtZero() Value {
+	zero := v.Literal(0)
+	isZero := v.Eq(zero)
+	return Where(isZero, zero, Where(isZero, v.Literal(1), v).Sqrt())
 }
 
 // Prod multiplies along the axes.

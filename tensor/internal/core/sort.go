@@ -12,31 +12,60 @@ import (
 // ArgSort returns the Int64 places that put each line along an axis in ascending order.
 // Equal elements keep their order, and NaN comes last.
 func (v Value) ArgSort(axis int) Value {
-	v.RefuseLanes("sorting")
-	axis = v.Axis(axis)
+	_, places := v.Sorted(axis, v.Dim(axis), false)
+	return places
+}
+
+// Sorted returns the first elements of each line along an axis, were it sorted, and their Int64 places.
+// Equal elements keep their order, and NaN is the greatest.
+func (v Value) Sorted(axis, keep int, descending bool) (elements, places Value) {
+	if axis = v.Axis(axis); keep < 0 || keep > v.shape[axis] {
+		Fail("cannot keep %d elements of axis %d of shape %v", keep, axis, v.shape)
+	}
+	unpacked := v.WithLanes(0)
+	places = unpacked.order(axis, keep, descending)
+	return unpacked.gather(axis, places).WithLanes(v.lanes), places.WithLanes(v.lanes)
+}
+
+type sortEntry struct{ key, place uint64 }
+
+func (x sortEntry) compare(y sortEntry) int {
+	if x.key == y.key {
+		return cmp.Compare(x.place, y.place)
+	}
+	return cmp.Compare(x.key, y.key)
+}
+
+func (v Value) order(axis, keep int, descending bool) Value {
 	a, k := v.around(axis, axis+1), v.Kind()
-	return OnHost(ir.Int64, v.shape, func(out []byte, in ...[]byte) error {
-		stop := interrupt.Begin()
-		type entry struct{ key, place uint64 }
-		entries := make([]entry, a.Len)
+	var reverse uint64
+	if descending {
+		reverse = ^reverse
+	}
+	return OnHost(ir.Int64, v.withLength(axis, keep), func(out []byte, in ...[]byte) error {
+		stop, places := interrupt.Begin(), numbersIn[uint64](out)
+		entries := make([]sortEntry, 0, min(a.Len, 2*keep))
 		var raw [8]byte
 		for line := range a.Outer * a.Inner {
 			if stop.Raised() {
 				return interrupt.Err
 			}
-			first := line/a.Inner*a.Len*a.Inner + line%a.Inner
-			for i := range entries {
-				copy(raw[:], in[0][(first+i*a.Inner)*k.Size():][:k.Size()])
-				entries[i] = entry{sortKey(k, k.Wrap(binary.LittleEndian.Uint64(raw[:]))), uint64(i)}
-			}
-			slices.SortFunc(entries, func(x, y entry) int {
-				if x.key == y.key {
-					return cmp.Compare(x.place, y.place)
+			outer, inner, worst := line/a.Inner, line%a.Inner, ^uint64(0)
+			entries = entries[:0]
+			for i := range a.Len {
+				// The losers are dropped whenever the list fills, so a few of many cost one pass.
+				if len(entries) == 2*keep {
+					slices.SortFunc(entries, sortEntry.compare)
+					entries, worst = entries[:keep], entries[keep-1].key
 				}
-				return cmp.Compare(x.key, y.key)
-			})
-			for i, e := range entries {
-				binary.LittleEndian.PutUint64(out[(first+i*a.Inner)*8:], e.place)
+				copy(raw[:], in[0][((outer*a.Len+i)*a.Inner+inner)*k.Size():][:k.Size()])
+				if key := sortKey(k, k.Wrap(binary.LittleEndian.Uint64(raw[:]))) ^ reverse; key <= worst {
+					entries = append(entries, sortEntry{key, uint64(i)})
+				}
+			}
+			slices.SortFunc(entries, sortEntry.compare)
+			for i, e := range entries[:keep] {
+				places[(outer*keep+i)*a.Inner+inner] = e.place
 			}
 		}
 		return nil

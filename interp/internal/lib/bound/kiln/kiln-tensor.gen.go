@@ -19,6 +19,7 @@ func Concat(axis int, ts ...*Tensor) *Tensor
 type DType uint32
 func (DType) String() string
 func (DType) Vec(n int) DType
+func Einsum(equation string, ts ...*Tensor) *Tensor
 func Empty(shape ...int) *Tensor
 func Eye(n int) *Tensor
 const Float16 DType = 6
@@ -31,6 +32,7 @@ const Int32 DType = 3
 const Int64 DType = 4
 const Int8 DType = 2
 type Kernel struct{Name string; Device string; Source string}
+func LeastSquares(a *Tensor, b *Tensor) *Tensor
 func Linspace(lo float64, hi float64, n int) *Tensor
 func Load(path string) (t *Tensor, err error)
 func LoadAll(path string) (ts map[string]*Tensor, err error)
@@ -48,12 +50,16 @@ func Schedule(ts ...*Tensor) []Kernel
 func Seed(seed uint64)
 func SetMath(m Math) Math
 const SoftwareMath Math = 1
+func Solve(a *Tensor, b *Tensor) *Tensor
 func Stack(axis int, ts ...*Tensor) *Tensor
 func Supports(name string, d DType) bool
 type Tensor struct{unexported []int}
 func (*Tensor) Abs() *Tensor
 func (*Tensor) Add(u any) *Tensor
+func (*Tensor) All(axes ...int) *Tensor
+func (*Tensor) AllClose(u *Tensor, relative float64, absolute float64) bool
 func (*Tensor) And(u any) *Tensor
+func (*Tensor) Any(axes ...int) *Tensor
 func (*Tensor) ArgMax(axis int) *Tensor
 func (*Tensor) ArgMin(axis int) *Tensor
 func (*Tensor) ArgSort(axis int) *Tensor
@@ -63,12 +69,14 @@ func (*Tensor) Backward()
 func (*Tensor) Bitcast(d DType) *Tensor
 func (*Tensor) Cast(d DType) *Tensor
 func (*Tensor) Ceil() *Tensor
+func (*Tensor) Clamp(lo any, hi any) *Tensor
 func (*Tensor) Conv2D(w *Tensor, stride int, pad int) *Tensor
 func (*Tensor) Cos() *Tensor
 func (*Tensor) CumSum(axis int) *Tensor
 func (*Tensor) DType() DType
 func (*Tensor) Detach() *Tensor
 func (*Tensor) Device() string
+func (*Tensor) Diagonal(offset int) *Tensor
 func (*Tensor) Dim(axis int) int
 func (*Tensor) Div(u any) *Tensor
 func (*Tensor) Eq(u any) *Tensor
@@ -76,6 +84,8 @@ func (*Tensor) Erf() *Tensor
 func (*Tensor) Exp() *Tensor
 func (*Tensor) Exp2() *Tensor
 func (*Tensor) Expand(shape ...int) *Tensor
+func (*Tensor) Expm1() *Tensor
+func (*Tensor) Flatten(from int) *Tensor
 func (*Tensor) Flip(axis int) *Tensor
 func (*Tensor) Float32s() []float32
 func (*Tensor) Float64s() []float64
@@ -85,13 +95,18 @@ func (*Tensor) Gather(axis int, index *Tensor) *Tensor
 func (*Tensor) Ge(u any) *Tensor
 func (*Tensor) Grad() *Tensor
 func (*Tensor) Gt(u any) *Tensor
+func (*Tensor) Index(axis int, i int) *Tensor
 func (*Tensor) Int64s() []int64
+func (*Tensor) IsInf() *Tensor
 func (*Tensor) IsNaN() *Tensor
 func (*Tensor) Item() float64
 func (*Tensor) Le(u any) *Tensor
+func (*Tensor) LeakyReLU(slope float64) *Tensor
 func (*Tensor) Log() *Tensor
+func (*Tensor) Log1p() *Tensor
 func (*Tensor) Log2() *Tensor
 func (*Tensor) LogSoftmax(axis int) *Tensor
+func (*Tensor) LogSumExp(axes ...int) *Tensor
 func (*Tensor) Lt(u any) *Tensor
 func (*Tensor) MatMul(u *Tensor) *Tensor
 func (*Tensor) Max(axes ...int) *Tensor
@@ -101,9 +116,13 @@ func (*Tensor) Mean(axes ...int) *Tensor
 func (*Tensor) Min(axes ...int) *Tensor
 func (*Tensor) Minimum(u any) *Tensor
 func (*Tensor) Mul(u any) *Tensor
+func (*Tensor) Multinomial(draws int) *Tensor
 func (*Tensor) Ne(u any) *Tensor
 func (*Tensor) Neg() *Tensor
+func (*Tensor) Nonzero() *Tensor
+func (*Tensor) Norm(axes ...int) *Tensor
 func (*Tensor) Not() *Tensor
+func (*Tensor) OneHot(classes int) *Tensor
 func (*Tensor) Or(u any) *Tensor
 func (*Tensor) Pad(axis int, before int, after int, fill float64) *Tensor
 func (*Tensor) Permute(axes ...int) *Tensor
@@ -114,9 +133,12 @@ func (*Tensor) Rank() int
 func (*Tensor) ReLU() *Tensor
 func (*Tensor) Realize() *Tensor
 func (*Tensor) Rem(u any) *Tensor
+func (*Tensor) Repeat(counts ...int) *Tensor
 func (*Tensor) RequireGrad() *Tensor
 func (*Tensor) Reshape(shape ...int) *Tensor
+func (*Tensor) Roll(axis int, shift int) *Tensor
 func (*Tensor) Round() *Tensor
+func (*Tensor) Scatter(axis int, index *Tensor, src *Tensor) *Tensor
 func (*Tensor) ScatterAdd(axis int, index *Tensor, src *Tensor) *Tensor
 func (*Tensor) Shape() []int
 func (*Tensor) Shl(u any) *Tensor
@@ -127,8 +149,13 @@ func (*Tensor) Sign() *Tensor
 func (*Tensor) Sin() *Tensor
 func (*Tensor) Size() int
 func (*Tensor) Slice(axis int, lo int, hi int) *Tensor
+func (*Tensor) SliceStep(axis int, lo int, hi int, step int) *Tensor
 func (*Tensor) Softmax(axis int) *Tensor
+func (*Tensor) Softplus() *Tensor
+func (*Tensor) Sort(axis int) *Tensor
+func (*Tensor) Split(axis int, lengths ...int) []*Tensor
 func (*Tensor) Sqrt() *Tensor
+func (*Tensor) Squeeze(axes ...int) *Tensor
 func (*Tensor) Std(axes ...int) *Tensor
 func (*Tensor) String() string
 func (*Tensor) Sub(u any) *Tensor
@@ -138,7 +165,10 @@ func (*Tensor) Take(axis int, index *Tensor) *Tensor
 func (*Tensor) Tan() *Tensor
 func (*Tensor) Tanh() *Tensor
 func (*Tensor) To(name string) *Tensor
+func (*Tensor) TopK(axis int, k int) (greatest *Tensor, indices *Tensor)
 func (*Tensor) Transpose(a int, b int) *Tensor
+func (*Tensor) Tril(offset int) *Tensor
+func (*Tensor) Triu(offset int) *Tensor
 func (*Tensor) Trunc() *Tensor
 func (*Tensor) Unsqueeze(axis int) *Tensor
 func (*Tensor) Var(axes ...int) *Tensor
@@ -150,15 +180,18 @@ const Uint64 DType = 13
 const Uint8 DType = 5
 func Where(cond *Tensor, a any, b any) *Tensor
 func Zeros(shape ...int) *Tensor
+func ZerosLike(t *Tensor) *Tensor
 `, Symbols: []any{
 			"Arange", tensor.Arange,
 			"Concat", tensor.Concat,
 			"DType", (*tensor.DType)(nil),
+			"Einsum", tensor.Einsum,
 			"Empty", tensor.Empty,
 			"Eye", tensor.Eye,
 			"Full", tensor.Full,
 			"Grad", tensor.Grad,
 			"Kernel", (*tensor.Kernel)(nil),
+			"LeastSquares", tensor.LeastSquares,
 			"Linspace", tensor.Linspace,
 			"Load", tensor.Load,
 			"LoadAll", tensor.LoadAll,
@@ -174,11 +207,13 @@ func Zeros(shape ...int) *Tensor
 			"Schedule", tensor.Schedule,
 			"Seed", tensor.Seed,
 			"SetMath", tensor.SetMath,
+			"Solve", tensor.Solve,
 			"Stack", tensor.Stack,
 			"Supports", tensor.Supports,
 			"Tensor", (*tensor.Tensor)(nil),
 			"Where", tensor.Where,
 			"Zeros", tensor.Zeros,
+			"ZerosLike", tensor.ZerosLike,
 		}},
 	}...)
 }
