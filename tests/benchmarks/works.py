@@ -159,6 +159,37 @@ TRANSFORMER_STEP = Work(
         return loss""",
 )
 
+CONVNET_STEP = Work(
+    "Adam step, the convolutional notebook's net, batch 64",
+    0.6,
+    """
+    conv := func(seed, in, out int) *nn.Conv2D {
+        w := data(seed, out, in, 3, 3).Div(math.Sqrt(float64(9 * in)))
+        return &nn.Conv2D{W: w.RequireGrad(), B: tensor.Zeros(out).RequireGrad(), Stride: 1, Pad: 1}
+    }
+    x, y := data(1, 64, 1, 28, 28), tensor.Arange(64).Rem(10)
+    c1, c2, l1, l2 := conv(2, 1, 32), conv(3, 32, 64), linear(4, 3136, 128), linear(5, 128, 10)
+    opt := optim.Adam(nn.Params(c1, c2, l1, l2), 1e-5)
+    work := func() *tensor.Tensor {
+        h := c2.Forward(c1.Forward(x).ReLU().MaxPool2D(2, 2)).ReLU().MaxPool2D(2, 2)
+        loss := nn.CrossEntropy(l2.Forward(l1.Forward(h.Reshape(64, -1)).ReLU()), y)
+        opt.Step(loss)
+        return loss
+    }""",
+    # With channels last, which is PyTorch's faster layout.
+    """
+    def conv(seed, inputs, outputs):
+        layer = torch.nn.Conv2d(inputs, outputs, 3, padding=1)
+        layer.weight.data = data(seed, outputs, inputs, 3, 3) / math.sqrt(9 * inputs)
+        layer.bias.data.zero_()
+        return [layer, torch.nn.ReLU(inplace=True), torch.nn.MaxPool2d(2)]
+    x, y = data(1, 64, 1, 28, 28).to(memory_format=torch.channels_last), torch.arange(64) % 10
+    dense = [torch.nn.Flatten(), linear(4, 3136, 128), torch.nn.ReLU(), linear(5, 128, 10)]
+    model = torch.nn.Sequential(*conv(2, 1, 32), *conv(3, 32, 64), *dense).to(memory_format=torch.channels_last)
+    opt = torch.optim.Adam(model.parameters(), 1e-5, fused=True)
+    work = lambda: train(opt, F.cross_entropy(model(x), y))""",
+)
+
 WORKS = [
     Work(
         "chain sin(x)*exp2(y)+log2(abs(x)+1), 2^22",
@@ -212,5 +243,6 @@ WORKS = [
     ),
     MLP_STEP,
     replace(MLP_STEP, name="Adam step, against PyTorch's fused Adam", torch=MLP_STEP.torch.replace("fused=False", "fused=True")),
+    CONVNET_STEP,
     TRANSFORMER_STEP,
 ]
