@@ -79,13 +79,18 @@ func Supports(name string, d DType) bool {
 
 // DType returns the type of t's elements.
 func (t *Tensor) DType() DType {
-	v := t.value()
+	v := t.stored()
 	return DType(v.Kind()) | DType(v.Lanes())<<laneShift
 }
 
 // Cast converts each element. Integers wrap, and floats round to nearest even.
 // A float becomes an integer by truncation and saturates; NaN gives 0.
-func (t *Tensor) Cast(d DType) *Tensor { return wrap(t.value().Cast(d.kind()).WithLanes(d.lanes())) }
+func (t *Tensor) Cast(d DType) *Tensor {
+	if v := t.stored(); v.Kind() == d.kind() { // which a disk tensor can do too
+		return wrap(v.WithLanes(d.lanes()))
+	}
+	return wrap(t.value().Cast(d.kind()).WithLanes(d.lanes()))
+}
 
 // Bitcast reads each element's bits as a dtype of the same size.
 func (t *Tensor) Bitcast(d DType) *Tensor {

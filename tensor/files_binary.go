@@ -101,7 +101,7 @@ func loadArrays(path string, read archiveReader) (map[string]*Tensor, error) {
 }
 
 func (t *Tensor) source() (formats.Source, error) {
-	v := t.value()
+	v := t.stored()
 	if v.Lanes() > 0 {
 		return nil, fmt.Errorf("files have no vector dtypes; cast %v to %v first, which makes the lanes a last axis", t.DType(), v.Kind())
 	}

@@ -24,7 +24,7 @@ func (t *Tensor) Grad() *Tensor {
 func (t *Tensor) ZeroGrad() { t.variable().ZeroGrad() }
 
 // Detach returns t's contents as a tensor through which no gradient flows.
-func (t *Tensor) Detach() *Tensor { return wrap(t.value().Detach()) }
+func (t *Tensor) Detach() *Tensor { return wrap(t.stored().Detach()) }
 
 // Grad returns the derivatives of y, a single number, by each x. It is zero
 // for an x that y does not depend on. The results can be differentiated again.

@@ -36,42 +36,52 @@ func values(ts ...*Tensor) []core.Value {
 }
 
 // Shape returns the length of each axis.
-func (t *Tensor) Shape() []int { return append([]int{}, t.value().Shape()...) }
+func (t *Tensor) Shape() []int { return append([]int{}, t.stored().Shape()...) }
 
 // Dim returns the length of one axis.
-func (t *Tensor) Dim(axis int) int { return t.value().Dim(axis) }
+func (t *Tensor) Dim(axis int) int { return t.stored().Dim(axis) }
 
 // Rank returns the number of axes.
-func (t *Tensor) Rank() int { return t.value().Rank() }
+func (t *Tensor) Rank() int { return t.stored().Rank() }
 
 // Size returns the number of elements.
-func (t *Tensor) Size() int { return core.Count(t.value().Shape()) }
+func (t *Tensor) Size() int { return core.Count(t.stored().Shape()) }
 
-// Device returns the name of t's device, in upper case.
-func (t *Tensor) Device() string { return t.value().Device().Name }
+// Device returns the name of t's device, in upper case, or "disk:PATH".
+func (t *Tensor) Device() string { return t.stored().DeviceName() }
 
 // To returns t on the named device. Gradients flow back through the move.
+// On "disk:PATH" it is a file as Open maps, which is written when the result is realised or first used.
 func (t *Tensor) To(name string) *Tensor {
+	if path, ok := diskPath(name); ok {
+		return wrap(t.stored().ToDisk(path))
+	}
 	d, err := device.Find(name)
 	if err != nil {
 		panic(err)
 	}
-	return wrap(t.value().To(d))
+	return wrap(t.stored().To(d))
 }
 
 // Realize computes t now, and returns it.
 func (t *Tensor) Realize() *Tensor {
-	core.Realize(t.value())
+	core.Realize(t.stored())
 	return t
 }
 
 // Assign replaces t's contents with v's, broadcast to t's shape and cast to its dtype. It drops
 // their history, and changes no other tensor: not even the one that t was sliced from.
-func (t *Tensor) Assign(v *Tensor) { t.variable().Assign(v.value()) }
+// A disk tensor is the exception: it takes v from any device, and writes to its file in place.
+func (t *Tensor) Assign(v *Tensor) {
+	if from := v.stored(); from.OnDisk() && t.stored().OnDisk() {
+		v = wrap(from.To(from.Device())) // the two may overlap
+	}
+	t.variable().Assign(v.value())
+}
 
 // Item returns the value of a tensor that has one element.
 func (t *Tensor) Item() float64 {
-	v := t.value()
+	v := t.stored()
 	if v.Size() != 1 {
 		core.Fail("Item needs a tensor of one number, not %v of shape %v; use Float64s", t.DType(), v.Shape())
 	}
@@ -89,10 +99,10 @@ func (t *Tensor) Int64s() []int64 { return Values[int64](t) }
 
 // Values returns a row-major copy of the elements as any Go number type or bool.
 // They are converted as by Cast, so every value that T can hold arrives exactly.
-func Values[T any](t *Tensor) []T { return core.Values[T](t.value()) }
+func Values[T any](t *Tensor) []T { return core.Values[T](t.stored()) }
 
 func init() {
-	erased.TensorValues = func(t, like any) any { return t.(*Tensor).value().Slice(reflect.TypeOf(like).Elem()) }
+	erased.TensorValues = func(t, like any) any { return t.(*Tensor).stored().Slice(reflect.TypeOf(like).Elem()) }
 }
 
 // String computes t, and returns its elements and then its dtype and shape. A long axis shows only its ends.
@@ -100,7 +110,7 @@ func (t *Tensor) String() string {
 	if t == nil {
 		return "<nil>"
 	}
-	return fmt.Sprintf("%s %v %v", t.value().Text(), t.DType(), t.Shape())
+	return fmt.Sprintf("%s %v %v", t.stored().Text(), t.DType(), t.Shape())
 }
 
 // A Kernel is one launch of generated code.

@@ -3,7 +3,7 @@ package tensor
 import "github.com/kiln-nb/kiln/tensor/internal/core"
 
 // Reshape gives the same elements, in the same order, another shape. One length may be -1.
-func (t *Tensor) Reshape(shape ...int) *Tensor { return wrap(t.value().Reshape(shape...)) }
+func (t *Tensor) Reshape(shape ...int) *Tensor { return wrap(t.stored().Reshaped(shape...)) }
 
 // Permute reorders the axes: axis axes[i] becomes axis i.
 func (t *Tensor) Permute(axes ...int) *Tensor { return wrap(t.value().Permute(axes...)) }
@@ -24,7 +24,7 @@ func (t *Tensor) Expand(shape ...int) *Tensor { return wrap(t.value().Expand(sha
 func (t *Tensor) Flip(axis int) *Tensor { return wrap(t.value().Flip(axis)) }
 
 // Slice keeps indices lo to hi-1 of an axis. Moving the range compiles nothing.
-func (t *Tensor) Slice(axis, lo, hi int) *Tensor { return wrap(t.value().Range(axis, lo, hi)) }
+func (t *Tensor) Slice(axis, lo, hi int) *Tensor { return wrap(t.stored().Sliced(axis, lo, hi)) }
 
 // Pad lengthens an axis with elements before and after it, which hold fill.
 func (t *Tensor) Pad(axis, before, after int, fill float64) *Tensor {

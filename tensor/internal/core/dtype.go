@@ -67,7 +67,7 @@ func (v Value) WithLanes(lanes int) Value {
 	if lanes == v.lanes {
 		return v
 	}
-	out := Value{node: v.node, lanes: lanes}
+	out := Value{node: v.node, lanes: lanes, disk: v.disk}
 	switch last := v.Rank() - 1; {
 	case lanes == 0:
 		out.shape = append(slices.Clone(v.shape), v.lanes)

@@ -80,6 +80,9 @@ func flatten(dst, v reflect.Value) {
 
 // Realize computes the values together.
 func Realize(values ...Value) {
+	if values = realizeFiles(values); len(values) == 0 {
+		return
+	}
 	if len(values) == 1 && values[0].history != nil && values[0].Size() == 1 {
 		must(schedule.RealizeForGradient(values[0].node))
 		return
@@ -114,14 +117,14 @@ func (v Value) ReadAt(dst []byte, k ir.Kind, first int) {
 	Realize(v)
 	from := v.Kind()
 	if k == from {
-		must(schedule.Read(v.node, dst, first*k.Size()))
+		must(v.read(dst, first*k.Size()))
 		return
 	}
 	const batch = 1 << 14
 	raw := make([]byte, min(batch, len(dst)/k.Size())*from.Size())
 	for part := range slices.Chunk(dst, batch*k.Size()) {
 		n := len(part) / k.Size()
-		must(schedule.Read(v.node, raw[:n*from.Size()], first*from.Size()))
+		must(v.read(raw[:n*from.Size()], first*from.Size()))
 		Recast(part, k, raw[:n*from.Size()], from)
 		first += n
 	}
@@ -160,6 +163,9 @@ func OnHost(k ir.Kind, shape []int, f graph.HostFunc, inputs ...Value) Value {
 
 // To returns v on another device. Its gradient comes back.
 func (v Value) To(d *device.Device) Value {
+	if v.OnDisk() {
+		return v.fromDisk(d)
+	}
 	if d == v.Device() {
 		return v
 	}

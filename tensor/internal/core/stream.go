@@ -9,7 +9,7 @@ const (
 
 // WriteTo computes v and writes its elements. One that would crowd memory is computed a part at a time, and not kept.
 func (v Value) WriteTo(w io.Writer) (written int64, err error) {
-	if v.node.Bytes() <= v.Device().Caps.Memory/4 || v.Size() <= streamPart {
+	if v.OnDisk() || v.node.Bytes() <= v.Device().Caps.Memory/4 || v.Size() <= streamPart {
 		return v.writeWhole(w)
 	}
 	flat := Value{node: v.node, shape: []int{v.Size()}}

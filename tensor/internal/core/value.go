@@ -10,6 +10,7 @@ import (
 	_ "github.com/kiln-nb/kiln/devices" // registers them
 	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/ir"
+	"github.com/kiln-nb/kiln/tensor/internal/disk"
 	"github.com/kiln-nb/kiln/tensor/internal/graph"
 )
 
@@ -23,8 +24,9 @@ const (
 type Value struct {
 	node    *graph.Node
 	shape   []int
-	lanes   int      // of a vector dtype, else zero: a last axis that shape leaves out
-	history *history // nil unless a gradient can flow through it
+	lanes   int          // of a vector dtype, else zero: a last axis that shape leaves out
+	history *history     // nil unless a gradient can flow through it
+	disk    *disk.Region // nil unless the elements are in a file
 }
 
 // Fail panics with an error.

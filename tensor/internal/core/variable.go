@@ -17,8 +17,17 @@ type Variable struct {
 // NewVariable holds v.
 func NewVariable(v Value) *Variable { return &Variable{value: v} }
 
-// Value returns what x holds now.
+// Value returns what x holds now, to compute with.
 func (x *Variable) Value() Value {
+	v := x.Stored()
+	if v.OnDisk() {
+		Fail("the tensor is on %s, which only stores; move it first with To(devices.Default())", v.DeviceName())
+	}
+	return v
+}
+
+// Stored returns what x holds now, which may be on disk.
+func (x *Variable) Stored() Value {
 	if x == nil {
 		Fail("the tensor is nil")
 	}
@@ -71,12 +80,18 @@ func (x *Variable) Set(v Value) {
 
 // Assign is Set for any v that can be broadcast and cast to x. It sees to it that no graph builds up.
 func (x *Variable) Assign(v Value) {
-	old := x.Value()
-	sameDevice(old, v)
+	old := x.Stored()
+	if !old.OnDisk() {
+		sameDevice(old, v)
+	}
 	if shape, ok := broadcast(old.shape, v.shape); !ok || !slices.Equal(shape, old.shape) || v.lanes != old.lanes && v.lanes != 0 {
 		Fail("cannot assign shape %v to a tensor of shape %v", v.shape, old.shape)
 	}
 	v = v.Detach().Cast(old.Kind()).spread(old.shape, old.lanes)
+	if old.OnDisk() {
+		must(old.disk.Fill(v))
+		return
+	}
 	must(schedule.Replace(old.node, v.node))
 	x.Set(v)
 }

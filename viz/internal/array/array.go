@@ -142,7 +142,7 @@ func isList(r reflect.Value) bool { return r.Kind() == reflect.Slice || r.Kind()
 func tensorIn(r reflect.Value) (*tensor.Tensor, bool) {
 	if r.Kind() == reflect.Pointer && !r.IsNil() {
 		if t, ok := AsTensor(r.Interface()); ok {
-			return Unpack(t), true
+			return Unpack(InMemory(t)), true
 		}
 	}
 	return nil, false

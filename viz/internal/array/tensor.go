@@ -3,6 +3,7 @@ package array
 import (
 	"strings"
 
+	"github.com/kiln-nb/kiln/devices"
 	"github.com/kiln-nb/kiln/tensor"
 )
 
@@ -16,6 +17,14 @@ func AsTensor(v any) (*tensor.Tensor, bool) {
 		return t.Detach(), true
 	}
 	return nil, false
+}
+
+// InMemory reads a disk tensor onto the default device, and returns any other as it is.
+func InMemory(t *tensor.Tensor) *tensor.Tensor {
+	if strings.HasPrefix(t.Device(), "disk:") {
+		return t.To(devices.Default())
+	}
+	return t
 }
 
 // Unpack turns the lanes of a vector dtype, such as float32x4, into a last axis.

@@ -43,7 +43,7 @@ func take(t *tensor.Tensor) sample {
 		s.rows = ends(stack[1], 8, 3)
 	}
 	if stack[0]*stack[1]*stack[2] > maxRead {
-		t = s.corners(t.Reshape(stack[:]...))
+		t = s.corners(t.Reshape(stack[:]...), 0)
 		values := t.Float64s()
 		s.fill(t, values, ends(len(values), len(values), 0))
 		return s
@@ -55,13 +55,16 @@ func take(t *tensor.Tensor) sample {
 }
 
 // corners returns the elements of a stack that are shown, so that no others need leave the device.
-func (s sample) corners(stack *tensor.Tensor) *tensor.Tensor {
-	for axis, indices := range [][]int{s.matrices, s.rows, s.columns} {
-		if edge, length := slices.Index(indices, gap), stack.Dim(axis); edge > 0 {
-			stack = tensor.Concat(axis, stack.Slice(axis, 0, edge), stack.Slice(axis, length-edge, length))
-		}
+// It cuts along every axis from the given one on before it joins, since a disk tensor can only be sliced.
+func (s sample) corners(stack *tensor.Tensor, axis int) *tensor.Tensor {
+	if axis == stack.Rank() {
+		return array.InMemory(stack)
 	}
-	return stack
+	edge, length := slices.Index([][]int{s.matrices, s.rows, s.columns}[axis], gap), stack.Dim(axis)
+	if edge < 0 {
+		return s.corners(stack, axis+1)
+	}
+	return tensor.Concat(axis, s.corners(stack.Slice(axis, 0, edge), axis+1), s.corners(stack.Slice(axis, length-edge, length), axis+1))
 }
 
 // offsets returns where in a stack the elements that are shown are.
