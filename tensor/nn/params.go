@@ -9,31 +9,34 @@ import (
 
 	"github.com/kiln-nb/kiln/tensor"
 	"github.com/kiln-nb/kiln/tensor/internal/core"
+	"github.com/kiln-nb/kiln/tensor/optim"
 )
 
 // Params finds the tensors that require gradients through structs (unexported
 // fields too), slices, maps and pointers: each once, in a stable order.
 func Params(model ...any) []*tensor.Tensor {
 	var params []*tensor.Tensor
-	eachTensor(model, func(_ string, t *tensor.Tensor) {
+	eachState(model, func(_ string, t *tensor.Tensor) {
 		if (*core.Variable)(t).IsLeaf() {
 			params = append(params, t)
 		}
-	})
+	}, func(string, *optim.Optimizer) {})
 	return params
 }
 
-// eachTensor calls visit once for each tensor that the roots lead to, with a path such as "0.Layers.2.W".
-func eachTensor(roots []any, visit func(path string, t *tensor.Tensor)) {
-	w := walker{visit: visit, seen: map[reference]bool{}}
+// eachState visits each tensor that the roots lead to once, with a path such as "0.Layers.2.W".
+// It visits their optimisers too, and does not look inside those.
+func eachState(roots []any, visit func(path string, t *tensor.Tensor), visitOptimizer func(path string, o *optim.Optimizer)) {
+	w := walker{visit: visit, visitOptimizer: visitOptimizer, seen: map[reference]bool{}}
 	for i, root := range roots {
 		w.walk(strconv.Itoa(i), reflect.ValueOf(root))
 	}
 }
 
 type walker struct {
-	visit func(path string, t *tensor.Tensor)
-	seen  map[reference]bool
+	visit          func(path string, t *tensor.Tensor)
+	visitOptimizer func(path string, o *optim.Optimizer)
+	seen           map[reference]bool
 }
 
 // A reference identifies what a pointer, slice or map leads to, so that cycles end.
@@ -67,6 +70,12 @@ func (w *walker) walk(path string, v reflect.Value) {
 	case reflect.Interface:
 		w.walk(path, v.Elem())
 	case reflect.Struct:
+		if v.Type() == reflect.TypeFor[optim.Optimizer]() {
+			if v.CanAddr() {
+				w.visitOptimizer(path, (*optim.Optimizer)(v.Addr().UnsafePointer()))
+			}
+			return
+		}
 		for i := range v.NumField() {
 			w.walk(path+"."+v.Type().Field(i).Name, v.Field(i))
 		}

@@ -30,6 +30,7 @@ type LayerNorm struct{W *tensor.Tensor; B *tensor.Tensor; Eps float64}
 func (*LayerNorm) Forward(x *tensor.Tensor) *tensor.Tensor
 type Linear struct{W *tensor.Tensor; B *tensor.Tensor}
 func (*Linear) Forward(x *tensor.Tensor) *tensor.Tensor
+func Load(path string, state ...any) error
 func MSE(predictions *tensor.Tensor, targets *tensor.Tensor) *tensor.Tensor
 func NewBatchNorm(channels int) *BatchNorm
 func NewConv2D(in int, out int, size int, stride int, pad int) *Conv2D
@@ -40,6 +41,7 @@ func NewRMSNorm(dim int) *RMSNorm
 func Params(model ...any) []*tensor.Tensor
 type RMSNorm struct{W *tensor.Tensor; Eps float64}
 func (*RMSNorm) Forward(x *tensor.Tensor) *tensor.Tensor
+func Save(path string, state ...any) error
 `, Symbols: []any{
 			"Attention", nn.Attention,
 			"BatchNorm", (*nn.BatchNorm)(nil),
@@ -53,6 +55,7 @@ func (*RMSNorm) Forward(x *tensor.Tensor) *tensor.Tensor
 			"L1", nn.L1,
 			"LayerNorm", (*nn.LayerNorm)(nil),
 			"Linear", (*nn.Linear)(nil),
+			"Load", nn.Load,
 			"MSE", nn.MSE,
 			"NewBatchNorm", nn.NewBatchNorm,
 			"NewConv2D", nn.NewConv2D,
@@ -62,6 +65,7 @@ func (*RMSNorm) Forward(x *tensor.Tensor) *tensor.Tensor
 			"NewRMSNorm", nn.NewRMSNorm,
 			"Params", nn.Params,
 			"RMSNorm", (*nn.RMSNorm)(nil),
+			"Save", nn.Save,
 		}},
 	}...)
 }

@@ -40,6 +40,7 @@ type Math int
 const NativeMath Math = 2
 func New(data any) *Tensor
 func Ones(shape ...int) *Tensor
+func Open(path string, d DType, shape ...int) (*Tensor, error)
 func Rand(shape ...int) *Tensor
 func RandInt(n int, shape ...int) *Tensor
 func RandPerm(n int) *Tensor
@@ -198,6 +199,7 @@ func ZerosLike(t *Tensor) *Tensor
 			"Math", (*tensor.Math)(nil),
 			"New", tensor.New,
 			"Ones", tensor.Ones,
+			"Open", tensor.Open,
 			"Rand", tensor.Rand,
 			"RandInt", tensor.RandInt,
 			"RandPerm", tensor.RandPerm,
