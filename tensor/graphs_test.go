@@ -142,7 +142,7 @@ func TestRandomGraphsAgreeWithPlainLoops(t *testing.T) {
 func TestMatMulAtEveryEdgeOfItsTiles(t *testing.T) {
 	onEachDevice(t, func(t *testing.T) {
 		g := &grower{Rand: rand.New(rand.NewPCG(2, 2))}
-		for i, size := range [][3]int{{2, 2, 2}, {7, 65, 3}, {13, 10, 300}, {270, 81, 259}, {64, 530, 70}, {1, 40, 3000}, {300, 1, 33}, {5, 7, 1}} {
+		for i, size := range [][3]int{{2, 2, 2}, {7, 65, 3}, {13, 10, 300}, {270, 81, 259}, {64, 530, 70}, {1, 40, 3000}, {300, 1, 33}, {5, 7, 1}, {3, 2, 20_001}} {
 			m, n, k := size[0], size[1], size[2]
 			a, b, bias := g.leaf(2, m, k), g.leaf(2, k, n), g.leaf(n)
 			want := build([]int{2, m, n}, func(at []int) (sum float64) {
@@ -168,6 +168,10 @@ func TestLongReductionsAlongEachAxis(t *testing.T) {
 			for axis := range shape {
 				expectClose(t, fmt.Sprint("sum ", shape, axis), x.lazy.Sum(axis), x.fold(axis, 0, func(a, b float64) float64 { return a + b }), 0)
 			}
+		}
+		long := tensor.Full(0.25, 2, 1<<21).Add(0x1p-12).Realize()
+		if got, want := long.MatMul(long.T()).Max().Item(), math.Pow(0.25+0x1p-12, 2)*(1<<21); math.Abs(got/want-1) > 5e-6 {
+			t.Errorf("a long product is %v, want %v", got, want)
 		}
 		sum := tensor.Full(0.1, 1<<23).Realize().Sum().Item()
 		if want := float64(float32(0.1)) * (1 << 23); math.Abs(sum/want-1) > 2e-6 {

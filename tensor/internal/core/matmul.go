@@ -75,6 +75,18 @@ func productKind(k ir.Kind) ir.Kind {
 	return k
 }
 
+const deepestProduct = 1 << 13
+
+// productInParts sums the products of parts of the depth. That occupies the
+// threads when the result is small, and keeps rounding error from growing with the depth.
+func productInParts(v, u Value, parts int) Value {
+	batch, m, depth, n := v.shape[0], v.shape[1], v.shape[2], u.shape[2]
+	each := (depth + parts - 1) / parts
+	v = v.Pad(2, 0, parts*each-depth, Int(0)).Reshape(batch, m, parts, each).Transpose(1, 2).Reshape(batch*parts, m, each)
+	u = u.Pad(1, 0, parts*each-depth, Int(0)).Reshape(batch*parts, each, n)
+	return batchProduct(v, u).Reshape(batch, parts, m*n).fold(ir.Add, reduction{chosen: []bool{1: true, 2: false}})
+}
+
 // batchProduct multiplies [batch, m, depth] by [batch, depth, n].
 func batchProduct(v, u Value) Value {
 	batch, m, depth, n := v.shape[0], v.shape[1], v.shape[2], u.shape[2]
@@ -82,6 +94,8 @@ func batchProduct(v, u Value) Value {
 	if m == 1 || n == 1 || depth == 1 {
 		// Each element of the larger side is used once, so packing it would cost as much as the product.
 		out.node = v.Detach().Unsqueeze(3).Mul(u.Detach().Unsqueeze(1)).fold(ir.Add, reduction{chosen: []bool{2: true, 3: false}}).node
+	} else if parts := (depth-1)/deepestProduct + 1; parts > 2 && m*n <= (m+n)*deepestProduct/4 {
+		out.node = productInParts(v.Detach(), u.Detach(), parts).node
 	} else {
 		out.node = graph.NewMatMul(v.node, u.node, batch, m, n, depth)
 	}
