@@ -26,6 +26,8 @@ var fileFormats = map[string]fileFormat{
 	".png":         arrayFormat(formats.ReadImage, formats.WritePNG),
 	".jpg":         arrayFormat(formats.ReadImage, formats.WriteJPEG),
 	".jpeg":        arrayFormat(formats.ReadImage, formats.WriteJPEG),
+	".csv":         tableFormat(','),
+	".tsv":         tableFormat('\t'),
 	".npz":         archiveFormat(formats.ReadNPZ, formats.WriteNPZ),
 	".safetensors": archiveFormat(readSafetensors, writeSafetensors),
 }
@@ -49,6 +51,7 @@ func formatOf(path string) (fileFormat, error) {
 // Load reads a tensor onto the default device, in the format that the path's extension names: NumPy's .npy,
 // .png or .jpg, or IDX (the format of MNIST, under any other name). The file may be gzipped.
 // An image is Uint8 (Uint16 for a 16-bit PNG), of shape [height, width] if grey and else [height, width, channels].
+// A .csv or .tsv file of numbers, read as by LoadTable, has shape [rows, columns].
 func Load(path string) (t *Tensor, err error) {
 	switch f, unknown := formatOf(path); {
 	case unknown != nil:
@@ -79,7 +82,8 @@ func Save(path string, t *Tensor) error {
 	return fileError("save", path, err)
 }
 
-// LoadAll reads named tensors onto the default device, from a .safetensors or .npz file.
+// LoadAll reads named tensors onto the default device, from a .safetensors or .npz file,
+// or the Columns that LoadTable finds in a .csv or .tsv file.
 func LoadAll(path string) (ts map[string]*Tensor, err error) {
 	f, err := formatOf(path)
 	switch {

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/kiln-nb/kiln/internal/display"
+	"github.com/kiln-nb/kiln/tensor"
 	"github.com/kiln-nb/kiln/viz/internal/array"
 	"github.com/kiln-nb/kiln/viz/internal/chart"
 	"github.com/kiln-nb/kiln/viz/internal/live"
@@ -55,6 +56,10 @@ func capture(v any) frame {
 	case *Plot:
 		f := v.figure.Clone()
 		return frame{f.String, f.Bundle}
+	case *tensor.Table:
+		// Its maps may change, so it is drawn at once.
+		text, bundle := v.String(), table.Columns(v)
+		return frame{func() string { return text }, func() display.Bundle { return bundle }}
 	case image.Image:
 		p := chart.NewPhoto(v)
 		return frame{p.String, p.Bundle}

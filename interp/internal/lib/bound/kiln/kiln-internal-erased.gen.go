@@ -11,8 +11,10 @@ import (
 func init() {
 	Packages = append(Packages, []bound.Package{
 		{Path: "github.com/kiln-nb/kiln/internal/erased", Name: "erased", Hidden: true, API: `package erased
+var TablePreview func(t any) (title string, rows [][]string)
 var TensorValues func(t any, like any) any
 `, Symbols: []any{
+			"TablePreview", &erased.TablePreview,
 			"TensorValues", &erased.TensorValues,
 		}},
 	}...)

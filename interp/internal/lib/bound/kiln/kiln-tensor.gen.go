@@ -36,6 +36,7 @@ func LeastSquares(a *Tensor, b *Tensor) *Tensor
 func Linspace(lo float64, hi float64, n int) *Tensor
 func Load(path string) (t *Tensor, err error)
 func LoadAll(path string) (ts map[string]*Tensor, err error)
+func LoadTable(path string) (*Table, error)
 type Math int
 const NativeMath Math = 2
 func New(data any) *Tensor
@@ -54,6 +55,8 @@ const SoftwareMath Math = 1
 func Solve(a *Tensor, b *Tensor) *Tensor
 func Stack(axis int, ts ...*Tensor) *Tensor
 func Supports(name string, d DType) bool
+type Table struct{Names []string; Columns map[string]*Tensor; Levels map[string][]string}
+func (*Table) String() string
 type Tensor struct{unexported []int}
 func (*Tensor) Abs() *Tensor
 func (*Tensor) Add(u any) *Tensor
@@ -196,6 +199,7 @@ func ZerosLike(t *Tensor) *Tensor
 			"Linspace", tensor.Linspace,
 			"Load", tensor.Load,
 			"LoadAll", tensor.LoadAll,
+			"LoadTable", tensor.LoadTable,
 			"Math", (*tensor.Math)(nil),
 			"New", tensor.New,
 			"Ones", tensor.Ones,
@@ -212,6 +216,7 @@ func ZerosLike(t *Tensor) *Tensor
 			"Solve", tensor.Solve,
 			"Stack", tensor.Stack,
 			"Supports", tensor.Supports,
+			"Table", (*tensor.Table)(nil),
 			"Tensor", (*tensor.Tensor)(nil),
 			"Where", tensor.Where,
 			"Zeros", tensor.Zeros,

@@ -1,0 +1,221 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// A body describes the data at the end of the sample, against which the rows at the top are judged.
+type body struct {
+	extent    int    // the usual number of cells, without empty ones at the end
+	hasValues []bool // for each column, whether it is mostly numbers, dates or truth values
+}
+
+func describeBody(rows []row) body {
+	var b body
+	var lead []int
+	extents := map[int]int{}
+	for _, r := range rows[len(rows)/2:] {
+		n := r.extent()
+		if extents[n]++; extents[n] > extents[b.extent] || extents[n] == extents[b.extent] && n > b.extent {
+			b.extent = n
+		}
+		for i, cell := range r.cells[:n] {
+			if i == len(lead) {
+				lead = append(lead, 0)
+			}
+			if isValue(cell) {
+				lead[i] += 2 // so that a stray word in a short table does not outvote them
+			} else if !isMissing(cell) {
+				lead[i]--
+			}
+		}
+	}
+	for _, n := range lead {
+		b.hasValues = append(b.hasValues, n > 0)
+	}
+	return b
+}
+
+func isValue(s string) bool {
+	_, isTruth := parseTruth(s)
+	return isTruth || isNumber(s) || isDate(s)
+}
+
+func isWord(s string) bool { return !isMissing(s) && !isValue(s) }
+
+// count returns how many of r's cells are values, and how many are words that stand over values.
+func (b body) count(r row) (values, labels int) {
+	for i, cell := range r.cells {
+		if isValue(cell) {
+			values++
+		} else if i < len(b.hasValues) && b.hasValues[i] && !isMissing(cell) {
+			labels++
+		}
+	}
+	return values, labels
+}
+
+// findHeader returns the header, which has no cells if there is none, and the line on which the data starts.
+func findHeader(sample []row) (header row, start int, err error) {
+	rows := slices.DeleteFunc(slices.Clone(sample), func(r row) bool { return r.isComment() || r.extent() == 0 })
+	if len(rows) == 0 {
+		return row{}, 0, errors.New("it is empty")
+	}
+	b := describeBody(rows)
+	top := b.skipNotes(rows)
+	first := rows[top]
+	if is, err := b.isHeader(rows[top:]); is || err != nil {
+		return first, first.line + 1, err
+	}
+	at := slices.IndexFunc(sample, func(r row) bool { return r.line == first.line })
+	for at > 0 && sample[at-1].extent() == 0 {
+		at--
+	}
+	if at == 0 {
+		return row{}, 0, nil
+	}
+	above, start := sample[at-1], sample[at].line
+	switch {
+	case above.isComment():
+		// numpy.savetxt writes its header as a comment.
+		above.cells = slices.Concat([]string{strings.TrimSpace(above.cells[0][1:])}, above.cells[1:])
+		if above.extent() != first.extent() && len(above.cells) != len(first.cells) {
+			return row{}, start, nil
+		}
+	case first.afterGap || strings.HasPrefix(above.cells[0], "#"):
+		return row{}, start, nil
+	}
+	return above, start, nil
+}
+
+// skipNotes returns the index of the first row that is not a title or a note.
+func (b body) skipNotes(rows []row) int {
+	top, widest := 0, 0
+	for i, r := range rows[:len(rows)-1] {
+		// Names over values outrank whatever is narrower above them.
+		if b.isNames(r) && len(r.cells) >= b.extent {
+			if r.filled() > widest || r.afterGap && widest <= 2 && top < i && !b.isNames(rows[top]) {
+				top = i
+			}
+			if 2*r.filled() > b.extent && r.extent() >= b.extent {
+				break
+			}
+		}
+		if r.filled() > 1 && isValue(r.first()) {
+			break
+		}
+		widest = max(widest, r.filled())
+	}
+	for top < len(rows)-1 && b.isNote(rows[top], rows[top+1]) {
+		top++
+	}
+	return top
+}
+
+func (b body) isNames(r row) bool {
+	values, labels := b.count(r)
+	return values == 0 && labels > 0
+}
+
+func (b body) isNote(r, next row) bool {
+	isShort := len(r.cells) < b.extent
+	return isWord(r.first()) && (r.filled() == 1 && r.extent() < b.extent ||
+		isShort && (next.afterGap || strings.HasPrefix(r.cells[0], "#")))
+}
+
+// isHeader reports whether the first of rows holds names.
+func (b body) isHeader(rows []row) (bool, error) {
+	r := rows[0]
+	values, labels := b.count(r)
+	if values == 0 {
+		return slices.ContainsFunc(r.cells, isWord), nil
+	}
+	if len(rows) == 1 {
+		return false, nil
+	}
+	below := rows[1]
+	switch {
+	case labels > values, isPeriods(r, below), r.cells[0] == "" && countsFromZero(r.cells[1:]) && below.cells[0] != "":
+		return true, nil
+	case labels > 0,
+		len(r.cells) > 2 && countsFromZero(r.cells) && all(below.cells, func(s string) bool { return strings.Contains(s, ".") }):
+		return false, fmt.Errorf(`line %d, %s, may be a header or data; start it with "# " if it is the header, or else put a header above it`,
+			r.line, quote(strings.Join(r.cells, ", ")))
+	}
+	return false, nil
+}
+
+// isPeriods reports whether r names its columns by years or dates, as in "country,2023,2024".
+func isPeriods(r, below row) bool {
+	isPeriod := func(s string) bool {
+		year, err := strconv.Atoi(s)
+		return err == nil && year >= 1800 && year <= 2200 || isDate(s)
+	}
+	for i, cell := range r.cells {
+		if isValue(cell) && (!isPeriod(cell) || i < len(below.cells) && isPeriod(below.cells[i])) {
+			return false
+		}
+	}
+	return !isValue(r.cells[0])
+}
+
+// countsFromZero reports whether cells are the names that pandas gives to unnamed columns.
+func countsFromZero(cells []string) bool {
+	for i, cell := range cells {
+		if cell != strconv.Itoa(i) {
+			return false
+		}
+	}
+	return true
+}
+
+// needsGuard reports whether a name is written after an apostrophe, a spreadsheet's sign for
+// text, because a spreadsheet would run it or Read would not take it for a name.
+func needsGuard(name string) bool {
+	name = strings.TrimLeft(name, "'")
+	for _, prefix := range []string{"=", "+", "-", "@", "＝", "＋", "－", "＠", "#", "\ufeff", "sep="} {
+		if strings.HasPrefix(strings.ToLower(name), prefix) {
+			return true
+		}
+	}
+	return name != strings.TrimSpace(name) || !isWord(name)
+}
+
+func unguard(cell string) string {
+	if name, ok := strings.CutPrefix(cell, "'"); ok && needsGuard(name) {
+		cell = name
+	}
+	return norm.NFC.String(cell)
+}
+
+// nameUniquely keeps the first of equal names as it is, and numbers the others as pandas does.
+func nameUniquely(columns []*cells) {
+	taken := map[string]bool{}
+	for _, c := range columns {
+		taken[c.name] = true
+	}
+	kept, repeats := map[string]bool{}, map[string]int{}
+	for i, c := range columns {
+		base := c.name
+		switch {
+		case c.isIndex:
+			base = "index"
+		case base == "":
+			base = "column" + strconv.Itoa(i+1)
+		case !kept[base]:
+			kept[base] = true
+			continue
+		}
+		for c.name = base; taken[c.name]; {
+			repeats[base]++
+			c.name = base + "." + strconv.Itoa(repeats[base])
+		}
+		taken[c.name] = true
+	}
+}
