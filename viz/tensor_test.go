@@ -56,3 +56,15 @@ func TestKernelsLaunchedForDisplayAreInThePanel(t *testing.T) {
 		}
 	}
 }
+
+func TestDiskTensorsAreShown(t *testing.T) {
+	t.Chdir(t.TempDir())
+	large := tensor.Arange(1100*1000).Reshape(1100, 1000).To("disk:x.bin")
+	notebook := runCell(t, func() { viz.Show(large) })
+	if got := notebook.Text(0); !strings.Contains(got, "1099999") {
+		t.Errorf("shown as %s", got)
+	}
+	if !bytes.Equal(pngOf(viz.Line(nil, large.Reshape(-1).Slice(0, 0, 3))), pngOf(viz.Line(nil, []int{0, 1, 2}))) {
+		t.Error("a disk tensor draws differently")
+	}
+}
