@@ -1,24 +1,24 @@
 # shellcheck shell=bash
 # Sourced by the scripts in this folder. Installs what they need and do not find, and exports:
-#   KILN_TEST_PYTHON  a Python with Jupyter, NumPy, PyTorch and mypy
+#   KILN_TEST_PYTHON  a Python with Jupyter, NumPy, PyTorch, safetensors, Pillow and mypy
 #   KILN_TEST_LINTER  golangci-lint
 
 kiln_setup_python() {
-	local env=$1 common=(jupyterlab nbconvert papermill jupyter_kernel_test ipykernel numpy mypy)
+	local env=$1 common=(jupyterlab nbconvert papermill jupyter_kernel_test ipykernel numpy safetensors mypy)
 	# Finding the modules is quick; importing them takes seconds.
 	local complete='import importlib.util as u, sys; sys.exit(not all(map(u.find_spec, sys.argv[1:])))'
-	"$KILN_TEST_PYTHON" -c "$complete" "${common[@]}" torch 2>/dev/null && return
+	"$KILN_TEST_PYTHON" -c "$complete" "${common[@]}" PIL torch 2>/dev/null && return
 
 	echo "Installing the Python tools into $env" >&2
 	if command -v micromamba >/dev/null && [ ! -e "$env/pyvenv.cfg" ]; then
 		local action=install
 		[ -d "$env/conda-meta" ] || action=create
 		micromamba "$action" --yes --quiet --prefix "$env" --override-channels --channel conda-forge \
-			python=3.12 "${common[@]}" pytorch-cpu golangci-lint
+			python=3.12 "${common[@]}" pillow pytorch-cpu golangci-lint
 	else
 		[ -x "$KILN_TEST_PYTHON" ] || python3 -c 'import ensurepip' 2>/dev/null || kiln_setup_apt python3-venv || return
 		[ -x "$KILN_TEST_PYTHON" ] || python3 -m venv "$env" || return
-		"$KILN_TEST_PYTHON" -m pip install --quiet "${common[@]}" torch
+		"$KILN_TEST_PYTHON" -m pip install --quiet "${common[@]}" pillow torch
 	fi
 }
 
