@@ -70,6 +70,9 @@ func findHeader(sample []row) (header row, start int, err error) {
 	b := describeBody(rows)
 	top := b.skipNotes(rows)
 	first := rows[top]
+	if b.extent == 1 && !b.hasValues[0] && len(rows) > top+1 && rows[top+1].afterGap {
+		return row{}, 0, fmt.Errorf("line %d, %s, may be a title or the header; delete it, or else the empty row below it", first.line, quote(first.first()))
+	}
 	if is, err := b.isHeader(rows[top:]); is || err != nil {
 		return first, first.line + 1, err
 	}
@@ -97,6 +100,15 @@ func findHeader(sample []row) (header row, start int, err error) {
 // skipNotes returns the index of the first row that is not a title or a note.
 func (b body) skipNotes(rows []row) int {
 	top, widest := 0, 0
+	if b.extent == 1 {
+		// A title is as wide as the header here, so only an empty row sets it apart.
+		for i := 0; i < len(rows) && b.isNames(rows[i]); i++ {
+			if rows[i].afterGap {
+				top = i
+			}
+		}
+		return top
+	}
 	for i, r := range rows[:len(rows)-1] {
 		// Names over values outrank whatever is narrower above them.
 		if b.isNames(r) && len(r.cells) >= b.extent {
@@ -124,6 +136,9 @@ func (b body) isNames(r row) bool {
 }
 
 func (b body) isNote(r, next row) bool {
+	if strings.HasPrefix(r.cells[0], "#") && len(r.cells[0]) > 1 && b.isNames(next) {
+		return true
+	}
 	isShort := len(r.cells) < b.extent
 	return isWord(r.first()) && (r.filled() == 1 && r.extent() < b.extent ||
 		isShort && (next.afterGap || strings.HasPrefix(r.cells[0], "#")))
@@ -141,10 +156,9 @@ func (b body) isHeader(rows []row) (bool, error) {
 	}
 	below := rows[1]
 	switch {
-	case labels > values, isPeriods(r, below), r.cells[0] == "" && countsFromZero(r.cells[1:]) && below.cells[0] != "":
+	case labels > values, isPeriods(r, below), r.cells[0] == "" && countsFrom(0, r.cells[1:]) && below.cells[0] != "":
 		return true, nil
-	case labels > 0,
-		len(r.cells) > 2 && countsFromZero(r.cells) && all(below.cells, func(s string) bool { return strings.Contains(s, ".") }):
+	case labels > 0, isCountOverDecimals(r, below):
 		return false, fmt.Errorf(`line %d, %s, may be a header or data; start it with "# " if it is the header, or else put a header above it`,
 			r.line, quote(strings.Join(r.cells, ", ")))
 	}
@@ -165,10 +179,20 @@ func isPeriods(r, below row) bool {
 	return !isValue(r.cells[0])
 }
 
-// countsFromZero reports whether cells are the names that pandas gives to unnamed columns.
-func countsFromZero(cells []string) bool {
+// isCountOverDecimals reports whether r looks like numbered columns, as in "0,1,2" or "id,1,2".
+func isCountOverDecimals(r, below row) bool {
+	const fewest = 3
+	if len(r.cells) < fewest || len(below.cells) != len(r.cells) {
+		return false
+	}
+	counts := countsFrom(0, r.cells) || !isValue(r.cells[0]) && (countsFrom(0, r.cells[1:]) || countsFrom(1, r.cells[1:]))
+	return counts && all(below.cells[1:], func(s string) bool { return strings.ContainsAny(s, ".,") })
+}
+
+// countsFrom reports whether cells count up, as the names that pandas gives to unnamed columns do.
+func countsFrom(first int, cells []string) bool {
 	for i, cell := range cells {
-		if cell != strconv.Itoa(i) {
+		if cell != strconv.Itoa(first+i) {
 			return false
 		}
 	}

@@ -188,11 +188,11 @@ func isMissing(s string) bool {
 	if s == "" {
 		return true
 	}
-	if len(s) > len("#getting_data") || isDigit(s[len(s)-1]) {
+	if len(s) > len("#value!") || isDigit(s[len(s)-1]) {
 		return false
 	}
 	switch strings.ToLower(s) {
-	case "na", "n/a", "n.a.", "nan", "-nan", "null", "none", "nil", "nat", "<na>", `\n`, "missing", "-", "--", "–", "—", "?", ".", "..",
+	case "na", "n/a", "n.a.", "nan", "-nan", "null", "none", "nil", "nat", "<na>", `\n`, "-", "--", "–", "—", "?", ".", "..",
 		"#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!":
 		return true
 	}

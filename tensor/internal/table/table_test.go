@@ -41,6 +41,7 @@ const ages = "age[7 9] height[1.25 1.5]"
 // spellings lists files under what they must give.
 var spellings = map[string][]string{
 	ages: {
+		"#made, by me\nage,height\n7,1.25\n#more\n9,1.5\n",
 		"age,height\n7,1.25\n9,1.5", "age\theight\r7\t1.25\r9\t1.5\r", "age|height\r\r\n7|1.25\r\r\n9|1.5\r\r\n",
 		"\ufeffHeights 2024\r\n\r\nage;height\r\n7;1,25\r\n9;1,5\r\n\r\n", "sep=:\nage:height\n7:1.25\n9:1.5\n",
 		"Heights, 2024\nBy A, B\nage;height\n7;1,25\n9;1,5\n", "Heights,\n,\nage,height\n7,1.25\n,\n9,1.5\n,\n", "2024\nage,height\n7,1.25\n9,1.5\n",
@@ -52,7 +53,7 @@ var spellings = map[string][]string{
 	"column1[1 3] column2[2 4]":                      {"1,2\n3,4\n", "Title\n\n1;2\n3;4\n", "# note\n1\t2\n3\t4\n", "1 2\n3 4\n"},
 	"column1[0 3] column2[1 4] column3[2 5]":         {"0,1,2\n3,4,5\n"},
 	"column1[5.1 4.9] column2['setosa' 'virginica']": {"5.1,setosa\n4.9,virginica\n"},
-	"x[1.25 nan 1.5]":                                {"x\n1,25\nNA\n1,5\n", "x\n1.25\n\"\"\n\n1.5\n", "x\n1.25\n#N/A\n1.5\n", "x\n1.25\nnull\n1.5\n"},
+	"x[1.25 nan 1.5]":                                {"Title\nby me\n\nx\n1,25\n-\n1,5\n", "x\n1,25\nNA\n1,5\n", "x\n1.25\n\"\"\n\n1.5\n", "x\n1.25\n#N/A\n1.5\n", "x\n1.25\nnull\n1.5\n"},
 	"x[1234.5 -20000.0]": {
 		"x\n\"1,234.5\"\n\"-20,000\"\n", "x;\n1.234,5;\n−20.000;\n", "x;\n1\u00a0234,5;\n(20 000);\n", "x\n1'234.5\n20'000-\n", "x\n€1234.5\n-€20000\n",
 	},
@@ -108,6 +109,8 @@ func TestDateCodesRiseWithTime(t *testing.T) {
 }
 
 var refusals = map[string]string{
+	"Title\n\nname\nBo\n":                   "may be a title or the header",
+	"id,1,2\nx,3.5,4.5\n":                   "may be a header or data",
 	"\n , \n":                               "it is empty",
 	"a\n1\ncaf\xe9\n":                       "line 3 is not UTF-8",
 	"a\x00,\x00":                            "line 1 has a NUL",
