@@ -18,7 +18,7 @@ type trainee struct {
 	mean  *tensor.Tensor
 }
 
-func newTrainee(out int) *trainee { return &trainee{nn.NewLinear(3, out), tensor.Zeros()} }
+func newTrainee() *trainee { return &trainee{nn.NewLinear(3, 2), tensor.Zeros()} }
 
 func (m *trainee) train(o *optim.Optimizer, steps int) {
 	for range steps {
@@ -44,7 +44,7 @@ func TestResumingIsExact(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for name, newOptimizer := range map[string]func([]*tensor.Tensor, float64) *optim.Optimizer{"SGD": optim.SGD, "Adam": optim.Adam} {
 		for _, before := range []int{0, 3} {
-			m := newTrainee(2)
+			m := newTrainee()
 			o := newOptimizer(nn.Params(m), 0.1)
 			o.Momentum, o.Decay, o.Clip = 0.9, 0.01, math.Inf(1)
 			m.train(o, before)
@@ -53,7 +53,7 @@ func TestResumingIsExact(t *testing.T) {
 			m.train(o, 3)
 			want := m.numbers()
 
-			fresh := newTrainee(2)
+			fresh := newTrainee()
 			succeed(t, nn.Load("c.safetensors", fresh))
 			if !slices.Equal(fresh.numbers(), saved) {
 				t.Errorf("%s: the model alone is %v, want %v", name, fresh.numbers(), saved)
@@ -70,7 +70,7 @@ func TestResumingIsExact(t *testing.T) {
 
 func TestLoadIsAllOrNothing(t *testing.T) {
 	t.Chdir(t.TempDir())
-	saved := newTrainee(2)
+	saved := newTrainee()
 	succeed(t, nn.Save("c", saved, optim.Adam(nn.Params(saved), 0.5)))
 	file, err := os.ReadFile("c")
 	succeed(t, err)
@@ -78,7 +78,7 @@ func TestLoadIsAllOrNothing(t *testing.T) {
 	succeed(t, os.WriteFile("newer", bytes.Replace(file, []byte(`checkpoint":"1"`), []byte(`checkpoint":"2"`), 1), 0o600))
 	succeed(t, os.WriteFile("seedless", bytes.Replace(file, []byte("kiln.random"), []byte("kiln.rAndom"), 1), 0o600))
 
-	m := newTrainee(2)
+	m := newTrainee()
 	adam, before := optim.Adam(nn.Params(m), 1), m.numbers()
 	for want, err := range map[string]error{
 		"cut: it is cut off":     nn.Load("cut", m, adam),

@@ -1,6 +1,10 @@
 package core
 
-import "io"
+import (
+	"io"
+
+	"github.com/kiln-nb/kiln/internal/interrupt"
+)
 
 const (
 	streamBuffer = 1 << 20 // bytes
@@ -10,23 +14,31 @@ const (
 // WriteTo computes v and writes its elements. One that would crowd memory is computed a part at a time, and not kept.
 func (v Value) WriteTo(w io.Writer) (written int64, err error) {
 	if v.OnDisk() || v.node.Bytes() <= v.Device().Caps.Memory/4 || v.Size() <= streamPart {
-		return v.writeWhole(w)
+		return v.writeWhole(w, interrupt.Begin())
 	}
-	flat := Value{node: v.node, shape: []int{v.Size()}}
-	for lo := 0; lo < v.Size() && err == nil; lo += streamPart {
-		part := flat.Range(0, lo, min(lo+streamPart, v.Size()))
+	return v.writeParts(w, streamPart)
+}
+
+// writeParts needs a length below v's size, so that each part is a new node, which it may discard.
+func (v Value) writeParts(w io.Writer, length int) (written int64, err error) {
+	flat, stop := Value{node: v.node, shape: []int{v.Size()}}, interrupt.Begin()
+	for lo := 0; lo < v.Size() && err == nil; lo += length {
+		part := flat.Range(0, lo, min(lo+length, v.Size()))
 		var n int64
-		n, err = part.writeWhole(w)
+		n, err = part.writeWhole(w, stop)
 		written += n
 		Discard(part)
 	}
 	return written, err
 }
 
-func (v Value) writeWhole(w io.Writer) (written int64, err error) {
+func (v Value) writeWhole(w io.Writer, stop interrupt.Watch) (written int64, err error) {
 	total := v.node.Bytes()
 	buffer := make([]byte, min(total, streamBuffer))
 	for at := 0; at < total && err == nil; at += len(buffer) {
+		if stop.Raised() {
+			panic(interrupt.Err)
+		}
 		buffer = buffer[:min(len(buffer), total-at)]
 		v.ReadAt(buffer, v.Kind(), at/v.Kind().Size())
 		var n int
