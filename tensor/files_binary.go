@@ -36,13 +36,7 @@ func arrayFormat(read func(io.Reader, int) (formats.Array, error), write func(io
 			if err != nil {
 				return err
 			}
-			return formats.WriteFile(path, func(w io.Writer) error {
-				if !isGzipName(path) {
-					return write(w, s)
-				}
-				packed := gzip.NewWriter(w)
-				return errors.Join(write(packed, s), packed.Close())
-			})
+			return writePacked(path, func(w io.Writer) error { return write(w, s) })
 		},
 	}
 }
@@ -106,6 +100,17 @@ func (t *Tensor) source() (formats.Source, error) {
 		return nil, fmt.Errorf("files have no vector dtypes; cast %v to %v first, which makes the lanes a last axis", t.DType(), v.Kind())
 	}
 	return v, nil
+}
+
+// writePacked replaces a file atomically, gzipped if its name says so.
+func writePacked(path string, write func(io.Writer) error) error {
+	return formats.WriteFile(path, func(w io.Writer) error {
+		if !isGzipName(path) {
+			return write(w)
+		}
+		packed := gzip.NewWriter(w)
+		return errors.Join(write(packed), packed.Close())
+	})
 }
 
 func isGzipName(path string) bool { return strings.EqualFold(filepath.Ext(path), ".gz") }

@@ -1,8 +1,6 @@
 package tensor
 
 import (
-	"compress/gzip"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -108,7 +106,7 @@ func saveMatrix(path string, separator byte, t *Tensor) error {
 	} else if t.Rank() != 1 {
 		return fmt.Errorf("a table has one or two axes, and the shape is %v; reshape it, or use .npy", t.Shape())
 	}
-	return writeTable(path, func(w io.Writer) error { return table.WriteMatrix(w, separator, t.column(""), width) })
+	return writePacked(path, func(w io.Writer) error { return table.WriteMatrix(w, separator, t.column(""), width) })
 }
 
 func saveColumns(path string, separator byte, ts map[string]*Tensor) error {
@@ -123,17 +121,7 @@ func saveColumns(path string, separator byte, ts map[string]*Tensor) error {
 		}
 		columns = append(columns, t.column(name))
 	}
-	return writeTable(path, func(w io.Writer) error { return table.Write(w, separator, columns) })
-}
-
-func writeTable(path string, write func(io.Writer) error) error {
-	return formats.WriteFile(path, func(w io.Writer) error {
-		if !isGzipName(path) {
-			return write(w)
-		}
-		packed := gzip.NewWriter(w)
-		return errors.Join(write(packed), packed.Close())
-	})
+	return writePacked(path, func(w io.Writer) error { return table.Write(w, separator, columns) })
 }
 
 // column widens t's elements to 64 bits, which changes no value.
