@@ -126,3 +126,11 @@ func TestDiskRefusals(t *testing.T) {
 	expectText(t, "[0 0]", x.Slice(0, 0, 2).Int64s())
 	expectFailure(t, "replaced", func() { x.Slice(0, 0, 2).Assign(tensor.Ones()) })
 }
+
+func TestDiskSavesAsTable(t *testing.T) {
+	t.Chdir(t.TempDir())
+	succeed(t, tensor.Save("x.csv", tensor.New([][]int{{1, 2}, {3, 4}}).To("disk:x.bin")))
+	back, err := tensor.Load("x.csv")
+	succeed(t, err)
+	expectText(t, "[1 2 3 4]", back.Int64s())
+}

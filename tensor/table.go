@@ -126,7 +126,7 @@ func saveColumns(path string, separator byte, ts map[string]*Tensor) error {
 
 // column widens t's elements to 64 bits, which changes no value.
 func (t *Tensor) column(name string) table.Column {
-	c := table.Column{Name: name, Kind: t.value().Kind()}
+	c := table.Column{Name: name, Kind: t.stored().Kind()}
 	switch {
 	case c.Kind == ir.Uint64 || c.Kind == ir.Bool:
 		c.Bits = Values[uint64](t)
