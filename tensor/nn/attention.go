@@ -25,8 +25,7 @@ func Attention(q, k, v *tensor.Tensor, causal bool) *tensor.Tensor {
 		if causal {
 			seen := scores.Positions(ir.Int32, -1).Le(scores.Positions(ir.Int32, -2))
 			// Softmax gives a hidden score no gradient, so the mask is not needed again.
-			masked := core.Where(seen, scores.Detach(), scores.Literal(math.Inf(-1)))
-			scores = core.Record(masked, func(g, _ core.Value, _ int) core.Value { return g }, scores)
+			scores = withGradientOf(scores, core.Where(seen, scores, scores.Literal(math.Inf(-1))))
 		}
 		return scores.Softmax(-1).MatMul(values.Cast(queries.Kind()))
 	}))

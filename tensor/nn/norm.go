@@ -24,7 +24,7 @@ func (l *LayerNorm) Forward(x *tensor.Tensor) *tensor.Tensor {
 	return wrap(normInput("LayerNorm", x, -1, l.W, l.B).Widely(func(x core.Value) core.Value {
 		s := statisticsOf(x, -1)
 		scale := inverseRoot(s.variance, l.Eps)
-		y := scaled(func() core.Value { return s.rescaled(scale, scale.Literal(0)) }, along(x, -1, l.W))
+		y := scaled(func() core.Value { return s.rescaled(scale) }, along(x, -1, l.W))
 		if l.B != nil {
 			y = y.Add(along(x, -1, l.B))
 		}
@@ -96,7 +96,9 @@ func (l *BatchNorm) Forward(x *tensor.Tensor, train bool) *tensor.Tensor {
 		s := statisticsOf(x, others...)
 		l.track(l.Mean, s.mean)
 		l.track(l.Var, s.variance.Times(count/(count-1)))
-		return s.rescaled(weight.Mul(inverseRoot(s.variance, l.Eps)), bias).Named("batch_norm")
+		scale := weight.Mul(inverseRoot(s.variance, l.Eps))
+		// This is s.rescaled(scale).Add(bias), but the bias and the mean share one sum of the gradient.
+		return scaled(s.deviation, scale).Add(bias.Sub(s.drift.Mul(scale))).Named("batch_norm")
 	}))
 }
 
