@@ -170,7 +170,7 @@ func TestLongReductionsAlongEachAxis(t *testing.T) {
 			}
 		}
 		long := tensor.Full(0.25, 2, 1<<21).Add(0x1p-12).Realize()
-		if got, want := long.MatMul(long.T()).Max().Item(), math.Pow(0.25+0x1p-12, 2)*(1<<21); math.Abs(got/want-1) > 5e-6 {
+		if got, want := long.MatMul(long.T()).Max().Item(), (0.25+0x1p-12)*(0.25+0x1p-12)*(1<<21); math.Abs(got/want-1) > 5e-6 {
 			t.Errorf("a long product is %v, want %v", got, want)
 		}
 		sum := tensor.Full(0.1, 1<<23).Realize().Sum().Item()

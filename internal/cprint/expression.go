@@ -39,6 +39,8 @@ func (p *printer) expression(v *ir.Value, a []string) string {
 		return p.convert(a[0], v.Args[0].Type, t)
 	case ir.Bitcast:
 		return p.bitcast(a[0], v.Args[0].Type, t)
+	case ir.Repack:
+		return p.repack(a[0], v.Args[0].Type, t)
 	case ir.MulAdd:
 		if _, fused := p.isa.floats[ir.FMA]; !fused || !t.IsFloat() {
 			return a[0] + " * " + a[1] + " + " + a[2]

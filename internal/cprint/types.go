@@ -142,3 +142,20 @@ func (p *printer) convert(x string, from, to ir.Type) string {
 	}
 	return x
 }
+
+// repack converts between floats and halves by x86's instructions, which take at least 8 lanes here.
+func (p *printer) repack(x string, from, to ir.Type) string {
+	const fewest = 8
+	return p.helper("repack", to, "T", p.typeName(from)+" a", []string{x}, func() string {
+		if to.Lanes >= fewest {
+			instruction := map[ir.Kind]string{ir.Float32: "vcvtph2ps", ir.Uint16: "vcvtps2ph $0,"}[to.Kind]
+			return `T r; __asm__("` + instruction + ` %1, %0" : "=v"(r) : "v"(a)); return r;`
+		}
+		wideFrom, wideTo, lane := ir.Type{Kind: from.Kind, Lanes: fewest}, ir.Type{Kind: to.Kind, Lanes: fewest}, "a"
+		if to.IsVector() {
+			lane = "a[#]"
+		}
+		wide := p.repack(fmt.Sprintf("(%s){%s}", p.typeName(wideFrom), listLanes(to, lane, ", ")), wideFrom, wideTo)
+		return fmt.Sprintf("%s r = %s; return (T){%s};", p.typeName(wideTo), wide, listLanes(to, "r[#]", ", "))
+	})
+}

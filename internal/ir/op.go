@@ -42,6 +42,8 @@ const (
 	Cast    // integers wrap; floats round to nearest even; float to integer saturates, and NaN gives 0
 	Convert // Cast among integers, Float32 and Float64, but a float out of an integer's range gives any value
 	Bitcast // between kinds of one size, Bool aside
+	// Repack is Cast between Float32 and the bits of a Float16 in a Uint16, for devices that have such an instruction.
+	Repack
 
 	// Imm is Native for the device's own library; otherwise a pass expands these into the operations above.
 	Exp
@@ -99,7 +101,7 @@ var ops = [...]struct {
 	Sqrt: {"sqrt", 1}, Floor: {"floor", 1}, Ceil: {"ceil", 1}, Round: {"round", 1}, Trunc: {"trunc", 1},
 	FMA: {"fma", 3}, MulAdd: {"muladd", 3},
 	Eq: {"eq", 2}, Ne: {"ne", 2}, Lt: {"lt", 2}, Le: {"le", 2}, Select: {"select", 3},
-	Cast: {"cast", 1}, Convert: {"convert", 1}, Bitcast: {"bitcast", 1},
+	Cast: {"cast", 1}, Convert: {"convert", 1}, Bitcast: {"bitcast", 1}, Repack: {"repack", 1},
 	Exp: {"exp", 1}, Exp2: {"exp2", 1}, Log: {"log", 1}, Log2: {"log2", 1}, Sin: {"sin", 1},
 	Cos: {"cos", 1}, Tan: {"tan", 1}, Tanh: {"tanh", 1}, Erf: {"erf", 1}, Pow: {"pow", 2},
 	Splat: {"splat", 1}, Ramp: {"ramp", 0}, Half: {"half", 1}, Extract: {"extract", 2}, Any: {"any", 1},

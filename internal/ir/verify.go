@@ -96,6 +96,8 @@ func wellTyped(k *Kernel, v *Value) bool {
 		return t.Lanes == in[0].Lanes && t.Stored() == t.Kind && in[0].Stored() == in[0].Kind
 	case Bitcast:
 		return t.Lanes == in[0].Lanes && t.Size() == in[0].Size() && t.Kind != Bool && in[0].Kind != Bool
+	case Repack:
+		return t.Kind == Float32 && are(t.With(Uint16)) || t.Kind == Uint16 && are(t.With(Float32))
 	case Splat:
 		return are(Scalar(t.Kind))
 	case Ramp:

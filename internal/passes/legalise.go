@@ -9,7 +9,8 @@ import (
 // legalise removes what few devices have. A 16-bit float becomes its bits, and
 // each operation on one is done in Float32 and rounded back. A Bool in memory
 // becomes a byte. Cast becomes Convert, with whatever guards it needs.
-func legalise(k *ir.Kernel, _ Target) *ir.Kernel {
+func legalise(k *ir.Kernel, target Target) *ir.Kernel {
+	cast := target.cast
 	return ir.Rewrite(k, func(c *ir.Copier, v *ir.Value) (*ir.Value, bool) {
 		b, t, args := c.Builder, v.Type, c.Args(v)
 		operand := t.Kind
@@ -44,19 +45,23 @@ func legalise(k *ir.Kernel, _ Target) *ir.Kernel {
 }
 
 // cast spells out a Cast. A 16-bit float comes and goes as its bits.
-func cast(b *ir.Builder, x *ir.Value, from, to ir.Kind) *ir.Value {
+func (target Target) cast(b *ir.Builder, x *ir.Value, from, to ir.Kind) *ir.Value {
 	switch {
 	case from == to:
 		return x
 	case from == ir.Bool:
 		t := x.Type.With(to.Stored())
 		return b.Select(x, b.Word(t, to.FromFloat(1)), b.Word(t, 0))
+	case from == ir.Float16 && target.Repacks:
+		return target.cast(b, b.Pure(ir.Repack, x.Type.With(ir.Float32), 0, x), ir.Float32, to)
 	case from == ir.Float16:
-		return cast(b, fromHalf(b, x), ir.Float32, to)
+		return target.cast(b, fromHalf(b, x), ir.Float32, to)
 	case from == ir.BFloat16:
-		return cast(b, b.Bitcast(b.With(ir.Shl, b.Convert(x, ir.Uint32), 16), ir.Float32), ir.Float32, to)
+		return target.cast(b, b.Bitcast(b.With(ir.Shl, b.Convert(x, ir.Uint32), 16), ir.Float32), ir.Float32, to)
 	case to == ir.Bool:
 		return b.With(ir.Ne, x, 0)
+	case to == ir.Float16 && target.Repacks:
+		return b.Pure(ir.Repack, x.Type.With(ir.Uint16), 0, roundToOdd(b, x))
 	case to == ir.Float16:
 		return toHalf(b, roundToOdd(b, x))
 	case to == ir.BFloat16:

@@ -17,6 +17,7 @@ type Target struct {
 	// PaysPerLane is set where vectors are emulated: a short loop is then
 	// better off with few lanes, and a mask costs less than a second copy of a loop.
 	PaysPerLane bool
+	Repacks     bool // it has ir.Repack
 }
 
 var pipeline = []struct {

@@ -50,7 +50,7 @@ func OpenFor(chip Chip) (device.Backend, error) {
 
 func (b *backend) Caps() device.Caps {
 	return device.Caps{
-		Target:    passes.Target{VectorBytes: b.isa.VectorBytes},
+		Target:    passes.Target{VectorBytes: b.isa.VectorBytes, Repacks: b.isa.Repacks},
 		Detail:    fmt.Sprintf("C compiled by %s, %s, %d threads", b.compiler.command[0], b.isa.Name, len(b.threads)),
 		Registers: b.isa.Registers,
 		Threads:   len(b.threads),
