@@ -43,8 +43,7 @@ func (t *Tensor) Triu(offset int) *Tensor { return wrap(t.value().Triangle(true,
 
 // Sort puts an axis in ascending order, with NaN last. ArgSort gives the indices.
 func (t *Tensor) Sort(axis int) *Tensor {
-	v := t.value()
-	sorted, _ := v.Sorted(axis, v.Dim(axis), false)
+	sorted, _ := t.value().Ascending(axis)
 	return wrap(sorted)
 }
 

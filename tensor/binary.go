@@ -113,6 +113,7 @@ func Where(cond *Tensor, a, b any) *Tensor {
 	// beside makes a Go number into a tensor that promotes with kind k as the number would.
 	beside := func(k ir.Kind, operand any) core.Value {
 		n := number(operand)
+		n.MustFit(n.Beside(k))
 		return core.Full(cond.value().Device(), n.Beside(k), n)
 	}
 	switch {

@@ -5,8 +5,8 @@ import "github.com/kiln-nb/kiln/internal/ir"
 // Clamp raises what is below lo to it, and then lowers what is above hi. Each is a *Tensor or a Go number.
 // An element that equals a bound keeps its whole gradient.
 func (t *Tensor) Clamp(lo, hi any) *Tensor {
-	raised := Where(t.Ge(lo).Or(t.IsNaN()), t, lo)
-	return Where(raised.Le(hi).Or(raised.IsNaN()), raised, hi)
+	raised := Where(t.Ge(lo), t, t.Detach().Maximum(lo))
+	return Where(raised.Le(hi), raised, raised.Detach().Minimum(hi))
 }
 
 // IsInf returns a Bool tensor that is true where t is an infinity of either sign.

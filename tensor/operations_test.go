@@ -19,6 +19,7 @@ func TestOperationsRefuseMisuse(t *testing.T) {
 		"each axis needs a count":           func() { x.Repeat(2) },
 		"needs a matrix":                    func() { tensor.Ones(3).Tril(0) },
 		"cannot keep 4 elements":            func() { x.TopK(1, 4) },
+		"300 is out of range for uint8":     func() { tensor.Where(x.Gt(0), x.Cast(tensor.Uint8), 300) },
 		"must hold integers":                func() { x.OneHot(2) },
 		"index 2 is out of range":           func() { tensor.Arange(3).OneHot(2).Realize() },
 		"index 7 is out of range":           func() { x.Scatter(1, tensor.New([][]int{{7}}), x).Realize() },

@@ -57,6 +57,9 @@ func (v Value) lowered(axis int) Value {
 
 // Softmax turns the values along an axis into probabilities.
 func (v Value) Softmax(axis int) Value {
+	if v.Rank() == 0 {
+		return v.Unsqueeze(0).Softmax(axis).Squeeze()
+	}
 	axis = v.Axis(axis)
 	return v.Widely(func(v Value) Value {
 		e := v.lowered(axis).Exp()
@@ -69,6 +72,9 @@ func (v Value) Softmax(axis int) Value {
 
 // LogSoftmax returns the logarithm of Softmax, even where that underflows.
 func (v Value) LogSoftmax(axis int) Value {
+	if v.Rank() == 0 {
+		return v.Unsqueeze(0).LogSoftmax(axis).Squeeze()
+	}
 	axis = v.Axis(axis)
 	return v.Widely(func(v Value) Value {
 		x := v.lowered(axis)

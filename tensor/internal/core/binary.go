@@ -103,9 +103,7 @@ func BinaryNumber(op ir.Op, v Value, x Number, swapped bool) Value {
 	switch wraps := op == ir.Add || op == ir.Sub || op == ir.Mul || op == ir.And || op == ir.Or || op == ir.Xor; {
 	case k.IsNarrow() && !op.IsComparison():
 		return v.Widely(apply) // so that 1e-8 is not first rounded to zero
-	case !k.IsInt() || x.fits(k) || wraps:
-		return apply(v.Cast(k))
-	case op.IsComparison():
+	case op.IsComparison() && k.IsInt() && !x.fits(k):
 		// Every element lies on one side of the number, as zero does.
 		below := (x.Float() > 0) != swapped
 		holds := op == ir.Ne || op != ir.Eq && below
@@ -114,9 +112,10 @@ func BinaryNumber(op ir.Op, v Value, x Number, swapped bool) Value {
 			return never.Not()
 		}
 		return never
+	case !wraps:
+		x.MustFit(k)
 	}
-	Fail("%v is out of range for %v; Cast the tensor first", x.Float(), k)
-	return Value{}
+	return apply(v.Cast(k))
 }
 
 // Add returns v + u.
@@ -130,7 +129,7 @@ func (v Value) Mul(u Value) Value { return Binary(ir.Mul, v, u) }
 
 // Div is true division.
 func (v Value) Div(u Value) Value {
-	if !v.Kind().IsFloat() && !u.Kind().IsFloat() {
+	if !Promote(v.Kind(), u.Kind()).IsFloat() {
 		v, u = v.Floating(), u.Floating()
 	}
 	return Binary(ir.Div, v, u)

@@ -133,10 +133,13 @@ func (c *contraction) distinct(t term) term {
 			return c.distinct(term{t.Squeeze(axis), rest})
 		}
 		if first := slices.Index(t.labels, l); first < axis {
-			// The repeat goes by 0, which is no label, while the two are moved to the end.
-			t.labels = slices.Insert(slices.Clone(rest), axis, 0)
-			others := slices.Delete(rest, first, first+1)
-			return c.distinct(term{t.arranged(others, []label{l, 0}).Diagonal(0), append(others, l)})
+			var axes []int
+			for other := range t.labels {
+				if other != first && other != axis {
+					axes = append(axes, other)
+				}
+			}
+			return c.distinct(term{t.Permute(append(axes, first, axis)...).Diagonal(0), append(slices.Delete(rest, first, first+1), l)})
 		}
 	}
 	return t

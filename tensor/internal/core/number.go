@@ -59,6 +59,13 @@ func (n Number) fits(k ir.Kind) bool {
 	return n.as(k) == n.word && (int64(n.word) >= 0 || k.IsSigned() == n.kind.IsSigned())
 }
 
+// MustFit fails for an integer that the integer kind k does not have.
+func (n Number) MustFit(k ir.Kind) {
+	if k.IsInt() && !n.fits(k) {
+		Fail("%v is out of range for %v; Cast the tensor first", n.Float(), k)
+	}
+}
+
 var goKinds = map[reflect.Kind]ir.Kind{
 	reflect.Bool: ir.Bool, reflect.Float32: ir.Float32, reflect.Float64: ir.Float64,
 	reflect.Int: ir.Int64, reflect.Int8: ir.Int8, reflect.Int16: ir.Int16, reflect.Int32: ir.Int32, reflect.Int64: ir.Int64,

@@ -58,7 +58,7 @@ func (v Value) PowNumber(x Number) Value {
 			return v.Pow(v.Filled(x))
 		})
 	}
-	if p < 0 || v.Kind() == ir.Bool {
+	if p < 0 {
 		Fail("cannot raise %v to the power %v; Cast to a float first", v.Kind(), p)
 	}
 	result := v.Literal(1)

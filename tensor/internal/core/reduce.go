@@ -141,11 +141,11 @@ func (v Value) Extreme(fn ir.Op, axes ...int) Value {
 
 // ArgExtreme returns the first place of the Min or Max along an axis. A NaN counts as both.
 func (v Value) ArgExtreme(fn ir.Op, axis int) Value {
-	if v.lanes > 0 {
-		return v.WithLanes(0).ArgExtreme(fn, v.Axis(axis)).WithLanes(v.lanes)
-	}
 	if v = v.Detach(); v.Rank() == 0 {
 		v = v.Unsqueeze(0)
+	}
+	if v.lanes > 0 {
+		return v.WithLanes(0).ArgExtreme(fn, v.Axis(axis)).WithLanes(v.lanes)
 	}
 	axis = v.Axis(axis)
 	counter := ir.Int32 // twice as many lanes
@@ -159,6 +159,9 @@ func (v Value) ArgExtreme(fn ir.Op, axis int) Value {
 
 // CumSum returns the running sum along an axis.
 func (v Value) CumSum(axis int) Value {
+	if v.Rank() == 0 {
+		return v.Unsqueeze(0).CumSum(axis).Squeeze()
+	}
 	axis = v.Axis(axis)
 	return v.accumulated(func(v Value) Value {
 		out := v.like(graph.NewScan(ir.Add, v.node, v.around(axis, axis+1)), v.shape)

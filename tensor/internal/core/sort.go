@@ -12,8 +12,17 @@ import (
 // ArgSort returns the Int64 places that put each line along an axis in ascending order.
 // Equal elements keep their order, and NaN comes last.
 func (v Value) ArgSort(axis int) Value {
-	_, places := v.Sorted(axis, v.Dim(axis), false)
+	_, places := v.Ascending(axis)
 	return places
+}
+
+// Ascending returns v sorted along an axis, and ArgSort.
+func (v Value) Ascending(axis int) (elements, places Value) {
+	if v.Rank() == 0 {
+		elements, places = v.Unsqueeze(0).Ascending(axis)
+		return elements.Squeeze(), places.Squeeze()
+	}
+	return v.Sorted(axis, v.Dim(axis), false)
 }
 
 // Sorted returns the first elements of each line along an axis, were it sorted, and their Int64 places.
