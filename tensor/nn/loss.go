@@ -63,11 +63,7 @@ func Huber(predictions, targets *tensor.Tensor, delta float64) *tensor.Tensor {
 // shape of logits. It applies the sigmoid itself, as PyTorch's binary_cross_entropy_with_logits does.
 func BinaryCrossEntropy(logits, targets *tensor.Tensor) *tensor.Tensor {
 	return meanLoss("BinaryCrossEntropy", logits, targets, func(x, y core.Value) core.Value {
-		one, small := x.Literal(1), x.Abs().Neg().Exp()
-		// The quotient undoes the rounding of 1 + small, which would swamp the loss of a sure and right answer.
-		sum := one.Add(small)
-		tail := core.Where(sum.Eq(one), small, sum.Log().Mul(small.Div(sum.Sub(one))))
-		loss := one.Sub(y).Mul(x).Add(x.Neg().ReLU()).Add(tail)
+		loss := x.Literal(1).Sub(y).Mul(x).Add(x.Neg().Softplus())
 		return core.Record(loss, func(g, _ core.Value, input int) core.Value {
 			if input == 0 {
 				return g.Mul(x.Sigmoid().Sub(y))
