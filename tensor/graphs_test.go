@@ -218,3 +218,13 @@ func TestGradientsAgreeWithDifferences(t *testing.T) {
 		}
 	}
 }
+
+// Large results are stored past the caches where they are aligned, and as usual where they are not.
+func TestLargeResultsArriveWhole(t *testing.T) {
+	for _, columns := range []int{1024, 1001} {
+		const rows = 2100
+		x := tensor.Arange(rows*columns).Cast(tensor.Float32).Reshape(rows, columns).Realize()
+		want := build([]int{rows, columns}, func(at []int) float64 { return float64(at[1]) })
+		expectClose(t, fmt.Sprint(columns, " columns"), x.Sub(x.Min(1).Unsqueeze(1)), want, 0)
+	}
+}

@@ -47,12 +47,13 @@ func Unit(functions ...Function) string {
 }
 
 type printer struct {
-	isa     ISA
-	out     strings.Builder
-	depth   int
-	needs   []string
-	defined map[string]bool
-	buffers int // how many arguments come before the scalars
+	isa      ISA
+	out      strings.Builder
+	depth    int
+	needs    []string
+	defined  map[string]bool
+	streamed bool
+	buffers  int // how many arguments come before the scalars
 }
 
 // Print returns the C for a kernel that has been through the passes.
@@ -65,6 +66,9 @@ func Print(k *ir.Kernel, isa ISA) Function {
 		}
 	}
 	p.nested("for (i64 task = first; task < end; task++)", k.Body)
+	if p.streamed {
+		p.line(`__asm__ volatile("sfence" ::: "memory");`)
+	}
 	p.line("return 0;")
 
 	// The hash lets different kernels of one name share a translation unit.
@@ -161,9 +165,12 @@ func (p *printer) statement(v *ir.Value) {
 	case ir.SetLane:
 		p.line("%s = %s;", a[0], p.withLane(v.Args[0].Type, a))
 	case ir.Load:
+		if v.Imm != 0 && v.Type.IsVector() && !v.Args[0].Type.IsVector() && v.Args[1].Is(1) {
+			p.line("__builtin_prefetch(%v + %s + %d, 0, 2);", v.Buffer, a[0], v.Imm)
+		}
 		p.define(v, p.access(v, v.Type, a))
 	case ir.Store:
-		p.line("%s;", p.access(v, v.Args[3].Type, a))
+		p.line("%s%s;", p.streamOr(v, a), p.access(v, v.Args[3].Type, a))
 	case ir.Atomic:
 		p.define(v, p.atomic(v, a))
 	default:

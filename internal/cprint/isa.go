@@ -11,6 +11,7 @@ type ISA struct {
 	Name        string
 	VectorBytes int
 	Registers   int
+	Streams     bool // it has stores that go past the caches
 	Repacks     bool // see ir.Repack
 	// floats has, as inline assembly on r, a, b and c, the operations that C has no
 	// vector operator for. Assembly is the one spelling that gcc and clang share.
@@ -29,11 +30,11 @@ type ISA struct {
 // The instruction sets. Plain needs nothing of the processor.
 var (
 	AVX512 = ISA{
-		Name: "AVX-512", VectorBytes: 64, Registers: 32, Repacks: true, hasMaskRegisters: true,
+		Name: "AVX-512", VectorBytes: 64, Registers: 32, Streams: true, Repacks: true, hasMaskRegisters: true,
 		floats: x86Floats("vrndscale"), gccFMA: x86FMA, suffix: map[int]string{4: "ps", 8: "pd"},
 	}
 	AVX2 = ISA{
-		Name: "AVX2", VectorBytes: 32, Registers: 16, Repacks: true,
+		Name: "AVX2", VectorBytes: 32, Registers: 16, Streams: true, Repacks: true,
 		floats: x86Floats("vround"), gccFMA: x86FMA, suffix: map[int]string{4: "ps", 8: "pd"},
 		maskBits: map[int]string{4: `"vmovmskps %1, %k0" : "=r"(r) : "x"(m)`, 8: `"vmovmskpd %1, %k0" : "=r"(r) : "x"(m)`},
 	}

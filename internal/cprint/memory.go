@@ -56,6 +56,25 @@ func (p *printer) access(v *ir.Value, t ir.Type, a []string) string {
 	})
 }
 
+// streamOr returns the start of a statement that does a Streaming store if it is of a whole, aligned register.
+// That spares reading the memory that it overwrites.
+func (p *printer) streamOr(v *ir.Value, a []string) string {
+	t := v.Args[3].Type
+	if v.Imm != ir.Streaming || !p.isa.Streams || t.Size()*t.Lanes != p.isa.VectorBytes || v.Args[0].Type.IsVector() || !v.Args[1].Is(1) {
+		return ""
+	}
+	p.streamed = true
+	place := fmt.Sprintf("%v + %s", v.Buffer, a[0])
+	whole := fmt.Sprintf("(u64)(%s) %% %d == 0", place, p.isa.VectorBytes)
+	if v.Args[2].Op != ir.Const {
+		whole += " && " + p.maskBits(v.Args[2].Type, a[2]) + " == " + allLanes(t)
+	}
+	stream := p.helper("stream", t, "void", "E *p, T v", []string{place, a[3]}, func() string {
+		return `__asm__("vmovntps %1, %0" : "=m"(*(T *)p) : "v"(v));`
+	})
+	return "if (" + whole + ") " + stream + "; else "
+}
+
 func maskedMove(t ir.Type, storing bool) string {
 	if storing {
 		return fmt.Sprintf(`__asm__("vmovdqu%d %%1, %%0%%{%%2%%}" : "+m"(*(Tu *)p) : "v"(v), "Yk"(on));`, t.Bits())

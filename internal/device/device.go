@@ -27,7 +27,9 @@ type Caps struct {
 	Detail    string // for people: the compiler, the chip
 	Registers int    // how many vectors it holds at once
 	Threads   int    // how many tasks it runs at once
-	Memory    int    // how many bytes it can hold
+	// StreamsFrom is the size of result for which streaming stores pay, or zero if they never do.
+	StreamsFrom int
+	Memory      int // how many bytes it can hold
 }
 
 // A Buffer is memory on a device.

@@ -103,6 +103,11 @@ func (b *Builder) Effect(op Op, t Type, imm uint64, buf *Buffer, args ...*Value)
 // Load reads one element.
 func (b *Builder) Load(buf *Buffer, index *Value) *Value { return b.LoadLanes(buf, index, 1) }
 
+// LoadAhead is Load, with a hint that the element so far ahead is wanted soon.
+func (b *Builder) LoadAhead(buf *Buffer, index *Value, ahead int) *Value {
+	return b.Effect(Load, Scalar(buf.Elem), uint64(ahead), buf, index, b.Index(1), b.True())
+}
+
 // LoadLanes reads consecutive elements.
 func (b *Builder) LoadLanes(buf *Buffer, index *Value, lanes int) *Value {
 	return b.Effect(Load, Type{buf.Elem, lanes}, 0, buf, index, b.Index(1), b.True())
@@ -111,6 +116,11 @@ func (b *Builder) LoadLanes(buf *Buffer, index *Value, lanes int) *Value {
 // Store writes x's lanes to consecutive elements.
 func (b *Builder) Store(buf *Buffer, index, x *Value) {
 	b.Effect(Store, Type{}, 0, buf, index, b.Index(1), b.True(), x)
+}
+
+// Stream is Store for a result that will have left the caches before it is read.
+func (b *Builder) Stream(buf *Buffer, index, x *Value) {
+	b.Effect(Store, Type{}, Streaming, buf, index, b.Index(1), b.True(), x)
 }
 
 // Atomic combines x into an element by op, and returns what the element held.

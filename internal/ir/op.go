@@ -65,9 +65,9 @@ const (
 
 	// Load takes index, stride, mask. Lane i is Buffer[index + i*stride], or Buffer[index[i]] when
 	// index is a vector. The mask is the constant true or a Bool vector. A lane that is masked
-	// off touches no memory, and loads zero.
+	// off touches no memory, and loads zero. Imm, if not zero, hints that the element so far ahead is wanted soon.
 	Load
-	Store  // index, stride, mask, value
+	Store  // index, stride, mask, value; Imm is Streaming if it may go past the caches
 	Atomic // index, value: combines a scalar into memory by Op(Imm), and gives the old value
 
 	Var        // declares a variable, with its first value
@@ -86,8 +86,9 @@ const (
 
 // Values of Imm.
 const (
-	Native = 1
-	Rare   = 1
+	Native    = 1
+	Rare      = 1
+	Streaming = 1
 )
 
 var ops = [...]struct {

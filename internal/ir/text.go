@@ -64,6 +64,10 @@ func (v *Value) describe() string {
 		words = append(words, "#"+strconv.FormatUint(v.Imm, 10))
 	case v.Op.IsMaths() && v.Imm == Native:
 		words = append(words, "native")
+	case v.Op == Load && v.Imm != 0:
+		words = append(words, "ahead", strconv.FormatUint(v.Imm, 10))
+	case v.Op == Store && v.Imm == Streaming:
+		words = append(words, "streaming")
 	case v.Op == If && v.Imm == Rare:
 		words = append(words, "rarely")
 	}

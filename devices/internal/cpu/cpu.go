@@ -49,12 +49,17 @@ func OpenFor(chip Chip) (device.Backend, error) {
 }
 
 func (b *backend) Caps() device.Caps {
+	streamsFrom := 0
+	if b.isa.Streams {
+		streamsFrom = 8 << 20
+	}
 	return device.Caps{
-		Target:    passes.Target{VectorBytes: b.isa.VectorBytes, Repacks: b.isa.Repacks},
-		Detail:    fmt.Sprintf("C compiled by %s, %s, %d threads", b.compiler.command[0], b.isa.Name, len(b.threads)),
-		Registers: b.isa.Registers,
-		Threads:   len(b.threads),
-		Memory:    host.MemoryLimit(),
+		StreamsFrom: streamsFrom,
+		Target:      passes.Target{VectorBytes: b.isa.VectorBytes, Repacks: b.isa.Repacks},
+		Detail:      fmt.Sprintf("C compiled by %s, %s, %d threads", b.compiler.command[0], b.isa.Name, len(b.threads)),
+		Registers:   b.isa.Registers,
+		Threads:     len(b.threads),
+		Memory:      host.MemoryLimit(),
 	}
 }
 

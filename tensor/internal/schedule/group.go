@@ -13,7 +13,7 @@ const (
 	// Less work than this is not worth sharing among threads, so its stages can always share one task.
 	smallWork = 1 << 16
 	// A task aims at this much work in its largest stage, so that what its stages hand on stays in the nearest cache.
-	taskWork = 1 << 12
+	taskWork = 1 << 11
 	// A row with more elements than this would not stay in any cache.
 	longestSharedRow = 1 << 17
 	rowsPerThread    = 4
@@ -123,8 +123,7 @@ func (g *stageGroup) isLocal(s *stage, rows int) bool {
 func (g *stageGroup) rowsPerTask() int {
 	perTask := 1 << 30
 	for _, s := range g.stages {
-		turns := s.work() / (1 + s.weight/4)
-		perTask = min(perTask, 1<<bits.Len(uint(taskWork/max(1, turns/g.rows)))/2)
+		perTask = min(perTask, 1<<bits.Len(uint(taskWork/max(1, s.turns()/g.rows)))/2)
 	}
 	for _, s := range g.stages {
 		if s.anchor != nil && len(s.loops) == 1 && !s.lanesWithin {

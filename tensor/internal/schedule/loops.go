@@ -115,14 +115,16 @@ func (s *stage) mostRows() int {
 	return s.root.Size / s.loops[len(s.loops)-1]
 }
 
-// work is roughly how many simple operations the stage does.
-func (s *stage) work() int {
-	turns := s.root.Size
+// turns is how often the stage's innermost loop goes round.
+func (s *stage) turns() int {
 	if s.anchor != nil {
-		turns = max(turns, s.anchor.Src[0].Size)
+		return max(s.root.Size, s.anchor.Src[0].Size)
 	}
-	return turns * (1 + s.weight/4)
+	return s.root.Size
 }
+
+// work is roughly how many simple operations the stage does.
+func (s *stage) work() int { return s.turns() * (1 + s.weight/4) }
 
 // writeRows writes the stage for rows [lo, hi), when its result is seen as that many rows.
 func (r *reader) writeRows(rows int, lo, hi *ir.Value) {

@@ -18,6 +18,8 @@ type reader struct {
 	elements map[element]*ir.Value
 	shifts   map[*graph.Node]index.Expr
 	accesses []access
+	ahead    int       // how far on the next task reads, if this stage should fetch that
+	streams  *ir.Value // whether the result goes past the caches, if it may
 }
 
 type element struct {
@@ -45,7 +47,12 @@ func (r *reader) read(n *graph.Node, at index.Expr) *ir.Value {
 	switch {
 	case r.stage.fusion.stored[n.Number] && n != r.stage.out:
 		r.accesses = append(r.accesses, access{n, at})
-		v = r.Load(r.address(n, at))
+		buffer, place := r.address(n, at)
+		ahead := 0
+		if buffer.Space == ir.Argument && n.Size == r.stage.turns() {
+			ahead = r.ahead
+		}
+		v = r.LoadAhead(buffer, place, ahead)
 	case n == r.stage.anchor:
 		v = r.anchor
 	default:
@@ -184,5 +191,9 @@ func (r *reader) store(at index.Expr, v *ir.Value) {
 		at = row.Times(s.out.Size / rows).Plus(column).Plus(offset)
 	}
 	buffer, place := r.address(r.stage.out, at)
-	r.Store(buffer, place, v)
+	if r.streams == nil {
+		r.Store(buffer, place, v)
+		return
+	}
+	r.If(r.streams, func() { r.Stream(buffer, place, v) }, func() { r.Store(buffer, place, v) })
 }

@@ -81,12 +81,35 @@ func (w *writer) writeGroup(g *stageGroup) {
 		perTask, lo, hi = 1, w.Index(0), w.Index(1) // loops of known length need less code
 	}
 	w.step.work = g.work
+	// The stage that computes most has time to fetch what the next task starts with.
+	busiest := slices.MaxFunc(g.stages, func(a, b *stage) int { return a.work() - b.work() })
 	for _, s := range g.stages {
 		if row := s.out.Size / g.rows; g.isPrivate(s) {
 			w.places[s.out] = place{w.Scratch(s.out.Kind, perTask*row), w.With(ir.Mul, lo, int64(row))}
 		}
-		w.writeStage(s, func(r *reader) { r.writeRows(g.rows, lo, hi) })
+		w.writeStage(s, func(r *reader) {
+			if s.anchor == nil && s == g.stages[len(g.stages)-1] {
+				r.streams = w.streamsResult(s)
+			}
+			if s == busiest && (s.anchor == nil || s.lanesWithin) {
+				r.ahead = perTask * (s.turns() / g.rows)
+			}
+			r.writeRows(g.rows, lo, hi)
+		})
 	}
+}
+
+// streamsResult returns whether s stores something large that the plan does not read again.
+// The launch says so, which keeps the code the same for every size.
+func (w *writer) streamsResult(s *stage) *ir.Value {
+	from, streams := s.out.Device.Caps.StreamsFrom, 0
+	if from == 0 {
+		return nil
+	}
+	if s.out.Bytes() >= from && len(s.fusion.uses[s.out.Number]) == 0 {
+		streams = 1
+	}
+	return w.With(ir.Ne, w.fixed(streams), 0)
 }
 
 // writeStage calls write, and counts what the stage moves and computes.
