@@ -44,6 +44,10 @@ func BenchmarkScheduleGrowth(b *testing.B) {
 			w := leaf().RequireGrad()
 			return tensor.Grad(chain(leaf(), n, func(x T) T { return x.Mul(w).Tanh() }).Sum(), w)
 		}},
+		{"split backward", func(n int) []T {
+			x := tensor.Rand(n, 8).RequireGrad()
+			return tensor.Grad(tensor.Stack(0, x.Split(0, 1)...).Sin().Sum(), x)
+		}},
 		{"assigns", func(n int) []T {
 			states := many(n, leaf)
 			for _, x := range states {

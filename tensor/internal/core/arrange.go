@@ -54,23 +54,40 @@ func (v Value) Index(axis, i int) Value {
 
 // Split cuts an axis into pieces of the given lengths. One length is repeated, and the last piece takes what is left.
 func (v Value) Split(axis int, lengths ...int) []Value {
-	total, start := v.Dim(axis), 0
-	var pieces []Value
+	total, bounds := v.Dim(axis), []int{0}
 	if len(lengths) == 1 && lengths[0] > 0 {
-		for size := min(lengths[0], total); start < total || pieces == nil; start += size {
-			pieces = append(pieces, v.Range(axis, start, min(start+size, total)))
+		for start := lengths[0]; start < total; start += lengths[0] {
+			bounds = append(bounds, start)
 		}
-		return pieces
+		return v.cut(axis, append(bounds, total))
 	}
-	for _, length := range lengths {
-		if length < 0 || length > total-start {
+	for i, length := range lengths {
+		if length < 0 || length > total-bounds[i] {
 			break
 		}
-		pieces, start = append(pieces, v.Range(axis, start, start+length)), start+length
+		bounds = append(bounds, bounds[i]+length)
 	}
-	if len(pieces) != max(1, len(lengths)) || start != total {
+	if len(lengths) == 0 || len(bounds) <= len(lengths) || bounds[len(lengths)] != total {
 		Fail("cannot split an axis of length %d into %v: give one length above 0, or several that add up to it", total, lengths)
 	}
+	return v.cut(axis, bounds)
+}
+
+// cut returns the pieces between neighbouring bounds. Each is read straight from v, but their gradients
+// come back by halves: padding every one to v's length would cost the square of their number.
+func (v Value) cut(axis int, bounds []int) (pieces []Value) {
+	var halve func(part Value, bounds []int)
+	halve = func(part Value, bounds []int) {
+		if len(bounds) == 2 {
+			pieces = append(pieces, part.chain(v.Detach().Range(axis, bounds[0], bounds[1]), func(g, _ Value) Value { return g }))
+			return
+		}
+		half := len(bounds) / 2
+		middle := bounds[half] - bounds[0]
+		halve(part.Range(axis, 0, middle), bounds[:half+1])
+		halve(part.Range(axis, middle, part.Dim(axis)), bounds[half:])
+	}
+	halve(v, bounds)
 	return pieces
 }
 
