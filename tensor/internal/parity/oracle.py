@@ -55,6 +55,11 @@ def finely(f: Callable[[Tensor], Tensor], t: Tensor) -> Tensor:
     return f(t.double()).to(real(t).dtype)
 
 
+def counted(t: Tensor, beside: Any) -> Tensor:
+    """Bool as a number, if it is beside an integer."""
+    return t.long() if t.dtype == torch.bool and type(beside) is int else t
+
+
 def whole(t: Any) -> Any:
     if isinstance(t, float) or isinstance(t, Tensor) and t.is_floating_point():
         raise Refused("not integers")
@@ -127,7 +132,7 @@ def outputs(expression: str, operands: list[Any], values: list[int]) -> list[Ten
 
 def slopes(outs: list[Tensor], leaves: list[Tensor], curved: bool) -> list[Tensor]:
     """The same weighted sum as slopes in torch_test.go."""
-    loss = sum(leaf.flatten()[:0].sum().double() for leaf in leaves)
+    loss = torch.stack([leaf.flatten()[:0].sum().double() for leaf in leaves]).sum()
     for out in filter(torch.is_floating_point, outs):
         weights = ((torch.arange(out.numel()) * 3 % 5 - 1.5) / 2).reshape(out.shape)
         wide = out.double()

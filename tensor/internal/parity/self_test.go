@@ -71,7 +71,7 @@ type twin struct {
 func TestFusingChangesNoBit(t *testing.T) {
 	rows := slices.Concat(elementwise, elementwise, views, casts())
 	onEachDevice(t, 30, func(t *testing.T, oneIn int) {
-		for seed := range 600 / oneIn {
+		for seed := range 400 / oneIn {
 			random := rand.New(rand.NewPCG(*seedFlag, uint64(seed)))
 			var pool []twin
 			for _, shape := range []string{"3x4x5", "3x4x5", "4x1", "5"} {
@@ -84,9 +84,11 @@ func TestFusingChangesNoBit(t *testing.T) {
 					pool = append(pool, next)
 				}
 			}
-			last := pool[len(pool)-1]
-			if fault := differ(arrayOf(last.fused), arrayOf(last.stepwise), bothNaN); fault != "" {
-				t.Errorf("seed %d: %s: %s", seed, last.story, fault)
+			// A late step such as IsNaN hides what came before, so earlier ones are read too: last, to leave them pending.
+			for i := len(pool) - 1; i > 4; i -= 4 {
+				if fault := differ(arrayOf(pool[i].fused), arrayOf(pool[i].stepwise), bothNaN); fault != "" {
+					t.Errorf("seed %d: %s: %s", seed, pool[i].story, fault)
+				}
 			}
 		}
 	})

@@ -11,7 +11,7 @@ import (
 
 var (
 	unary   = on("18", "3x4x5", ".", "0x3", "67").with(extreme)
-	numbers = []string{"7 =2", "7 =-3", "7 =0", "7 =0.5", "7 =-1.5", "7 =3.0", "7 =true", "7 =300", "7 =inf"}
+	numbers = []string{"7 =2", "7 =-3", "7 =0", "7 =0.5", "7 =-1.5", "7 =3.0", "7 =true", "7 =256", "7 =inf"}
 	dyadic  = on(append([]string{"18x1 18", "3x5 3x5", "2x1x4 3x1", ". 5", "5 .", ". .", "0x3 1", "3 4"}, numbers...)...).with(extreme)
 	solid   = on("3x4x5", "1x7x1", "2x0x3", "0x2x2", "3x67x2")
 	folds   = on(append([]string{"3x4x5", ".", "5", "2x300"}, solid.layouts[1:]...)...)
@@ -25,7 +25,7 @@ var (
 
 func layer(layouts ...string) family { return on(layouts...).only(floats...).with(ordinary) }
 
-// In the Python, real, whole, beside, exactly and cast mark where Kiln departs from PyTorch on purpose.
+// In the Python, real, counted, whole, beside, exactly and cast mark where Kiln departs from PyTorch on purpose.
 var table = slices.Concat(elementwise, views, reductions, algebra, learning, creation, casts())
 
 var elementwise = []row{
@@ -63,7 +63,7 @@ var elementwise = []row{
 	op(unary, "a.clamp(-0.5, 1.25)", T.Clamp, a, -0.5, 1.25),
 	op(unary, "a.clamp(1.0, 0.5)", T.Clamp, a, 1.0, 0.5),
 	op(dyadic, "a + b", T.Add, a, b),
-	op(dyadic, "a - (int(b) if b is True else b)", T.Sub, a, b),
+	op(dyadic, "counted(a, b) - (1 if b is True else b)", T.Sub, a, b),
 	op(dyadic, "a * b", T.Mul, a, b),
 	op(dyadic, "a / b", T.Div, a, b),
 	op(dyadic, "torch.div(*beside(whole(a), whole(b)), rounding_mode='trunc')", T.Quo, a, b),
@@ -139,8 +139,8 @@ var reductions = slices.Concat(
 	[]row{
 		op(on("2x3", ".", "0").with(spoilt), "a.prod()", T.Prod, a),
 		op(solid.upTo(4).with(spoilt), "a.prod(1)", T.Prod, a, 1),
-		op(folds, "a.argmax(-1)", T.ArgMax, a, -1),
-		op(folds, "a.argmin(0)", T.ArgMin, a, 0),
+		op(folds, "counted(a, 0).argmax(-1)", T.ArgMax, a, -1),
+		op(folds, "counted(a, 0).argmin(0)", T.ArgMin, a, 0),
 		op(folds, "a.cumsum(-1)", T.CumSum, a, -1),
 		op(solid, "a.cumsum(1)", T.CumSum, a, 1),
 		op(folds, "real(a).softmax(-1)", T.Softmax, a, -1),
@@ -156,7 +156,7 @@ var reductions = slices.Concat(
 )
 
 var algebra = []row{
-	op(on("3x4 4x5", "4 4", "4 2x4x3", "2x3x4 4", "2x1x3x4 3x4x2", "2x3x4 4x2", "17x33 33x9", "3x0 0x2", "0x3 3x2", "0x2x3 3x2", "3x1 1x3", "2x3 2x3", ". 3"), "a @ b", T.MatMul, a, b),
+	op(on("3x4 4x5", "4 4", "4 2x4x3", "2x3x4 4", "2x1x3x4 3x4x2", "2x3x4 4x2", "17x33 33x9", "3x0 0x2", "0x3 3x2", "0x2x3 3x2", "3x1 1x3", "2x3 2x3", ". 3"), "counted(a, 0).matmul(counted(b, 0)).to(a.dtype)", T.MatMul, a, b),
 	einsum("ij,jk->ik", "3x4 4x5", "3x0 0x2", "3x1 4x2", "3x4 5x2"),
 	einsum("bhqd, bhkd -> bhqk", "2x3x4x5 2x3x2x5", "2x1x4x5 1x3x2x5"),
 	einsum("ij,ij", "3x4 3x4"),
