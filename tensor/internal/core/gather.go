@@ -65,13 +65,19 @@ func (v Value) gather(axis int, index Value) Value {
 	return v.chain(v.like(node, index.shape), func(g, _ Value) Value { return zero.scatterAdd(axis, index, g) })
 }
 
-// ScatterAdd adds each element of src to the place along an axis that the index gives.
-func (v Value) ScatterAdd(axis int, index, src Value) Value {
+// checkScatter returns the axis, counted from the start.
+func (v Value) checkScatter(axis int, index, src Value) int {
 	axis = v.Axis(axis)
 	v.checkIndex(axis, index)
 	sameDevice(v, src)
 	v.cover("a tensor", axis, index)
 	src.cover("a source", -1, index)
+	return axis
+}
+
+// ScatterAdd adds each element of src to the place along an axis that the index gives.
+func (v Value) ScatterAdd(axis int, index, src Value) Value {
+	axis = v.checkScatter(axis, index, src)
 	k := Promote(v.Kind(), src.Kind())
 	v, src = v.Cast(k), src.Cast(k).trim(-1, index).spread(index.shape, v.lanes)
 	part := v.trim(axis, index)

@@ -33,11 +33,7 @@ func (v Value) Nonzero() Value {
 
 // Scatter writes each element of src to the place along an axis that the index gives. The last write to a place wins.
 func (v Value) Scatter(axis int, index, src Value) Value {
-	axis = v.Axis(axis)
-	v.checkIndex(axis, index)
-	sameDevice(v, src)
-	v.cover("a tensor", axis, index)
-	src.cover("a source", -1, index)
+	axis = v.checkScatter(axis, index, src)
 	if index.Size() == 0 {
 		return v.ScatterAdd(axis, index, src)
 	}
