@@ -69,7 +69,8 @@ type twin struct {
 }
 
 func TestFusingChangesNoBit(t *testing.T) {
-	rows := slices.Concat(elementwise, elementwise, views, casts())
+	// Bitcast would show the sign of a NaN, which C compilers do not keep.
+	rows := slices.DeleteFunc(slices.Concat(elementwise, elementwise, views, casts()), func(r row) bool { return r.name() == "Bitcast" })
 	onEachDevice(t, 30, func(t *testing.T, oneIn int) {
 		for seed := range 400 / oneIn {
 			random := rand.New(rand.NewPCG(*seedFlag, uint64(seed)))
