@@ -166,7 +166,7 @@ func (p *printer) statement(v *ir.Value) {
 		p.line("%s = %s;", a[0], p.withLane(v.Args[0].Type, a))
 	case ir.Load:
 		if v.Imm != 0 && v.Type.IsVector() && !v.Args[0].Type.IsVector() && v.Args[1].Is(1) {
-			p.line("__builtin_prefetch(%v + %s + %d, 0, 2);", v.Buffer, a[0], v.Imm)
+			p.line("__builtin_prefetch(%v + %s + %d);", v.Buffer, a[0], v.Imm)
 		}
 		p.define(v, p.access(v, v.Type, a))
 	case ir.Store:

@@ -38,10 +38,19 @@ type job struct {
 	run        Runner
 	tasks, per int
 	stop       interrupt.Watch
-	claimed    atomic.Int64
+	shares     []share
+	unclaimed  atomic.Bool // cleared once a thread has been through every share
 	finished   atomic.Int64
 	failure    atomic.Pointer[error]
 	done       sync.WaitGroup
+}
+
+// A share is the tasks that one thread does unless it falls behind. A thread has the same
+// share of each launch, so it finds in its own caches what it read or wrote last time.
+type share struct {
+	next atomic.Int64
+	end  int
+	_    [48]byte // a cache line to itself
 }
 
 // NewTeam returns a team of that many threads, counting the caller of Run.
@@ -61,7 +70,12 @@ func (t *Team) Run(l *device.Launch, run Runner) error {
 			go t.serve(thread)
 		}
 	}
-	j := &job{run: run, tasks: l.Tasks, per: (l.Tasks + runs - 1) / runs, stop: l.Stop}
+	j := &job{run: run, tasks: l.Tasks, per: (l.Tasks + runs - 1) / runs, stop: l.Stop, shares: make([]share, min(t.size, runs))}
+	for i := range j.shares {
+		j.shares[i].next.Store(int64(i * l.Tasks / len(j.shares)))
+		j.shares[i].end = (i + 1) * l.Tasks / len(j.shares)
+	}
+	j.unclaimed.Store(true)
 	j.done.Add(1)
 	t.current.Store(j)
 	for range min(int(t.asleep.Load()), runs-1) {
@@ -80,18 +94,25 @@ func (t *Team) Run(l *device.Launch, run Runner) error {
 }
 
 func (j *job) work(thread int) {
+	for i := range j.shares {
+		j.drain(&j.shares[(thread+i)%len(j.shares)], thread)
+	}
+	j.unclaimed.Store(false)
+}
+
+func (j *job) drain(s *share, thread int) {
 	for {
-		lo := int(j.claimed.Add(int64(j.per))) - j.per
-		if lo >= j.tasks {
+		lo := int(s.next.Add(int64(j.per))) - j.per
+		if lo >= s.end {
 			return
 		}
-		hi := min(lo+j.per, j.tasks)
+		hi := min(lo+j.per, s.end)
 		if j.stop.Raised() {
 			j.failure.CompareAndSwap(nil, &interrupt.Err)
 		}
 		if j.failure.Load() != nil {
 			// Whatever is still unclaimed is written off in one step.
-			hi += max(0, j.tasks-int(j.claimed.Swap(int64(j.tasks))))
+			hi += max(0, s.end-int(s.next.Swap(int64(s.end))))
 		} else if err := j.run(thread, lo, hi); err != nil {
 			j.failure.CompareAndSwap(nil, &err)
 		}
@@ -111,7 +132,7 @@ func (t *Team) serve(thread int) {
 	var j *job
 	wanted := func() bool {
 		j = t.current.Load()
-		return j != nil && j.claimed.Load() < int64(j.tasks)
+		return j != nil && j.unclaimed.Load()
 	}
 	for {
 		if spin(wanted) {

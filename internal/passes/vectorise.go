@@ -11,6 +11,8 @@ const (
 	fewestTurns = 4
 	// longBody is where a second, masked copy of a loop costs more to compile than masking every turn costs to run.
 	longBody = 48
+	// A reduction with a body this short gets that many accumulators.
+	shortBody, interleaved = 16, 4
 )
 
 // vectorise turns each Lanes loop into a For over vectors:
@@ -65,19 +67,28 @@ func widenLoop(c *ir.Copier, loop *ir.Value, target Target) bool {
 		lanes = min(lanes, 1<<bits.Len(uint(turns-1)))
 	}
 
-	parts := map[*ir.Value]*ir.Value{}
-	for _, a := range s.accumulators {
-		t := ir.Type{Kind: a.Args[0].Type.Kind, Lanes: lanes}
-		parts[a.Args[0]] = c.Var(c.Word(t, ir.Op(a.Imm).Identity(t.Kind)))
+	// A short reduction would wait for its own last result, so it keeps several that take turns.
+	parts := make([]map[*ir.Value]*ir.Value, 1)
+	if len(s.accumulators) > 0 && s.size <= shortBody && counted && turns%(interleaved*lanes) == 0 && !target.PaysPerLane {
+		parts = make([]map[*ir.Value]*ir.Value, interleaved)
+	}
+	for n := range parts {
+		parts[n] = map[*ir.Value]*ir.Value{}
+		for _, a := range s.accumulators {
+			t := ir.Type{Kind: a.Args[0].Type.Kind, Lanes: lanes}
+			parts[n][a.Args[0]] = c.Var(c.Word(t, ir.Op(a.Imm).Identity(t.Kind)))
+		}
 	}
 	write := func(from, to *ir.Value, masked bool) {
-		c.For(from, to, lanes, func(i *ir.Value) {
-			w := newWidener(c, s, lanes, parts)
-			w.forms[loop] = form{scalar: i, stride: c.Index(1)}
-			if masked {
-				w.mask = w.firstLanes(c.Sub(hi, i))
+		c.For(from, to, lanes*len(parts), func(i *ir.Value) {
+			for n, part := range parts {
+				w := newWidener(c, s, lanes, part)
+				w.forms[loop] = form{scalar: c.With(ir.Add, i, int64(n*lanes)), stride: c.Index(1)}
+				if masked {
+					w.mask = w.firstLanes(c.Sub(hi, i))
+				}
+				w.block(loop.Body)
 			}
-			w.block(loop.Body)
 		})
 	}
 	switch {
@@ -93,7 +104,11 @@ func widenLoop(c *ir.Copier, loop *ir.Value, target Target) bool {
 
 	for _, a := range s.accumulators {
 		op, variable := ir.Op(a.Imm), c.Of(a.Args[0])
-		c.Set(variable, c.Op(op, c.Get(variable), foldLanes(c.Builder, op, c.Get(parts[a.Args[0]]))))
+		all := c.Get(parts[0][a.Args[0]])
+		for _, part := range parts[1:] {
+			all = c.Op(op, all, c.Get(part[a.Args[0]]))
+		}
+		c.Set(variable, c.Op(op, c.Get(variable), foldLanes(c.Builder, op, all)))
 	}
 	return true
 }

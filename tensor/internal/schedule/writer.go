@@ -81,7 +81,8 @@ func (w *writer) writeGroup(g *stageGroup) {
 		perTask, lo, hi = 1, w.Index(0), w.Index(1) // loops of known length need less code
 	}
 	w.step.work = g.work
-	// The stage that computes most has time to fetch what the next task starts with.
+	// A later stage that computes a lot has time to fetch what the next task starts with.
+	// In a loop that only waits for memory, such hints get in the way of the processor's own.
 	busiest := slices.MaxFunc(g.stages, func(a, b *stage) int { return a.work() - b.work() })
 	for _, s := range g.stages {
 		if row := s.out.Size / g.rows; g.isPrivate(s) {
@@ -91,7 +92,7 @@ func (w *writer) writeGroup(g *stageGroup) {
 			if s.anchor == nil && s == g.stages[len(g.stages)-1] {
 				r.streams = w.streamsResult(s)
 			}
-			if s == busiest && (s.anchor == nil || s.lanesWithin) {
+			if s == busiest && s != g.stages[0] && s.weight >= 8 && (s.anchor == nil || s.lanesWithin) {
 				r.ahead = perTask * (s.turns() / g.rows)
 			}
 			r.writeRows(g.rows, lo, hi)
