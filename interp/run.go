@@ -92,7 +92,9 @@ func (s *Session) repeatable(unit *check.Unit, entries []func(), r result) func(
 		if !r.finished() {
 			return nil
 		}
-		origin.Set(r.pos) // the caller may compute a lazy value
+		if r.pos != 0 {
+			origin.Set(r.pos) // the caller may compute a lazy value
+		}
 		return r.values
 	}
 }
