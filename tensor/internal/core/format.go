@@ -25,7 +25,7 @@ func (v Value) Text() string {
 	p.walk(0, 0)
 	var text strings.Builder
 	for _, piece := range p.pieces {
-		if piece.isNumber {
+		if piece.inColumn {
 			text.WriteString(strings.Repeat(" ", p.width-len(piece.text)))
 		}
 		text.WriteString(piece.text)
@@ -43,7 +43,7 @@ type printer struct {
 
 type piece struct {
 	text     string
-	isNumber bool
+	inColumn bool // a number that is padded to line up with those of other rows
 }
 
 func (p *printer) shown() int {
@@ -57,12 +57,8 @@ func (p *printer) shown() int {
 func (p *printer) walk(axis, first int) {
 	if axis == p.Rank() {
 		text := p.element(first)
-		p.pieces, p.numbers = append(p.pieces, piece{text, true}), p.numbers+1
-		if p.Rank() > 1 {
-			p.width = max(p.width, len(text))
-		} else {
-			p.pieces[len(p.pieces)-1].isNumber = false
-		}
+		p.pieces, p.numbers = append(p.pieces, piece{text, p.Rank() > 1}), p.numbers+1
+		p.width = max(p.width, len(text))
 		return
 	}
 	say := func(text string) { p.pieces = append(p.pieces, piece{text: text}) }

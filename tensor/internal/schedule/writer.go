@@ -77,7 +77,7 @@ func (w *writer) deal(rows, perTask int) (lo, hi *ir.Value) {
 func (w *writer) writeGroup(g *stageGroup) {
 	perTask := g.rowsPerTask()
 	lo, hi := w.deal(g.rows, perTask)
-	if g.rows == 1 && g.stages[0].mostRows() > 1 || g.rows == 1 && g.stages[0].anchor != nil {
+	if first := g.stages[0]; g.rows == 1 && (first.mostRows() > 1 || first.anchor != nil) {
 		perTask, lo, hi = 1, w.Index(0), w.Index(1) // loops of known length need less code
 	}
 	w.step.work = g.work
@@ -122,9 +122,9 @@ func (w *writer) writeStage(s *stage, write func(*reader)) {
 	}
 	write(w.newReader(s))
 	w.step.flops += int64(w.operations) * int64(s.root.Size)
-	turns := s.root.Size
-	if s.anchor != nil {
-		turns = max(turns, s.anchor.Src[0].Size, s.anchor.Src[len(s.anchor.Src)-1].Size)
+	turns := s.turns()
+	if s.anchor != nil && s.anchor.Op == graph.MatMul {
+		turns = max(turns, s.anchor.Src[1].Size)
 	}
 	for _, number := range w.step.buffers[known:] {
 		n := s.fusion.nodes[number]
