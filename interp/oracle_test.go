@@ -2,14 +2,40 @@ package interp
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/kiln-nb/kiln/interp/internal/flat"
 )
 
-// agreesWithGo checks that a program prints the same as a cell, twice over, as it does when compiled.
+// A tier is a way to run functions, given by how long they stay with yaegi.
+type tier struct {
+	name   string
+	warmup int64
+}
+
+var (
+	onYaegi      = tier{"yaegi", math.MaxInt64}
+	onClosures   = tier{"closures", 0}
+	changingOver = tier{"yaegi and then closures", 2}
+)
+
+// force applies to the functions that are not yet warm, until undo is called.
+func (t tier) force() (undo func()) {
+	earlier := flat.Warmup.Swap(t.warmup)
+	return func() { flat.Warmup.Store(earlier) }
+}
+
+func (t tier) execute(tb testing.TB, s *Session, count int, code string) map[string]string {
+	defer t.force()()
+	return execute(tb, s, count, &scriptCell{code: code})
+}
+
+// agreesWithGo checks that a program prints the same as a cell, on each tier in one session, as it does when compiled.
 func agreesWithGo(t *testing.T, program string) {
 	path := filepath.Join(t.TempDir(), "main.go")
 	if err := os.WriteFile(path, []byte(program), 0o600); err != nil {
@@ -21,15 +47,15 @@ func agreesWithGo(t *testing.T, program string) {
 	}
 	want := strings.Split(string(output), "\n")
 	s := newSession(t)
-	for count := 1; count <= 2; count++ {
-		got := execute(t, s, count, &scriptCell{code: program})
+	for i, tier := range []tier{onYaegi, onClosures} {
+		got := tier.execute(t, s, i+1, program)
 		lines := strings.Split(got["out"], "\n")
 		if got["error"] != "" || len(lines) != len(want) {
-			t.Errorf("run %d: %d lines, want %d\n%s", count, len(lines), len(want), got["error"])
+			t.Errorf("%s: %d lines, want %d\n%s", tier.name, len(lines), len(want), got["error"])
 		}
 		for i := range min(len(lines), len(want)) {
 			if lines[i] != want[i] {
-				t.Errorf("run %d, line %d:\n got %s\nwant %s", count, i+1, lines[i], want[i])
+				t.Errorf("%s, line %d:\n got %s\nwant %s", tier.name, i+1, lines[i], want[i])
 			}
 		}
 	}
@@ -48,8 +74,8 @@ func TestProgramsAgreeWithGo(t *testing.T) {
 	}
 }
 
-// This is what verifies yaegi: every operator that it is given, on every basic type, with edge values,
-// and with operands and results in each place that they can be: the frame, a local, a constant, a condition.
+// This is what verifies both tiers: every operator, on every basic type, with edge values,
+// and with operands and results in each place that they can be: a register, a constant, a condition.
 func TestOperatorsAgreeWithGo(t *testing.T) {
 	const (
 		ordered  = "== != < <= > >="

@@ -28,9 +28,15 @@ func TestRandomProgramsAgreeWithGo(t *testing.T) {
 		}
 		s := newSession(t)
 		for i, p := range programs {
-			got := execute(t, s, i+1, &scriptCell{code: p.Source()})
-			if difference := firstDifference(got["out"]+got["error"], outputs[i]); difference != "" {
-				t.Errorf("-seed %d, %s", p.Seed, difference)
+			difference := ""
+			for _, tier := range []tier{[]tier{onYaegi, changingOver}[p.Seed%2], onClosures} {
+				got := tier.execute(t, s, i+1, p.Source())
+				if d := firstDifference(got["out"]+got["error"], outputs[i]); d != "" {
+					difference += fmt.Sprintf("\non %s, %s", tier.name, d)
+				}
+			}
+			if difference != "" {
+				t.Errorf("-seed %d:%s", p.Seed, difference)
 				if *randomCount == 1 {
 					t.Log(p.Source())
 				}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"maps"
 	"reflect"
 	"strconv"
 	"strings"
@@ -20,23 +19,59 @@ import (
 
 const symbolsPath = "kiln"
 
-// A Program is one printed function, with the symbols that it uses.
-type Program struct {
-	Source string
+// Warmup is how many calls and turns of loops a function is evaluated by yaegi for. Making its
+// closures takes about as long as yaegi takes over a few calls. Tests change it to force one way.
+var Warmup atomic.Int64
 
-	constants map[string]reflect.Value
-	view      []reflect.StructField // of the frame, with only the registers that the source names
-	locals    int
-	ops       []rt.Steps
+func init() { Warmup.Store(16) }
+
+// A Program is one function.
+type Program struct {
+	statements []statement
+
+	heat atomic.Int64 // calls and turns so far
+	warm atomic.Pointer[closures]
 
 	compiling sync.Mutex
-	run       atomic.Pointer[func(*rt.Frame)]
-	used      atomic.Bool // since the last Sweep
+	run       atomic.Pointer[func(*rt.Frame)] // yaegi's form
+	used      atomic.Bool                     // by yaegi, since the last Sweep
 }
 
-// Run runs the function in a frame. The first call has yaegi compile it, in an
-// interpreter of its own: nothing accumulates, and it is freed with the function.
+// Run runs the function in a frame.
 func (p *Program) Run(fr *rt.Frame) {
+	if c := p.warm.Load(); c != nil {
+		c.entry.Run(fr)
+	} else if c = p.warmUp(); c != nil {
+		c.entry.Run(fr)
+	} else {
+		p.evaluate(fr)
+		fr.Resume()
+	}
+}
+
+// warmUp counts a call or a turn, and returns the closures if the function is warm.
+func (p *Program) warmUp() *closures {
+	if p.warm.Load() == nil && p.heat.Add(1) > Warmup.Load() {
+		p.warm.Store(newClosures(p.statements))
+	}
+	return p.warm.Load()
+}
+
+// turn returns the step with which yaegi ends a turn of the loop that starts at a label.
+func (p *Program) turn(label int) rt.Op {
+	return func(fr *rt.Frame) {
+		if rt.Poll(fr); fr.Failed {
+			return
+		}
+		if c := p.warmUp(); c != nil {
+			fr.Suspend(c.labels[label])
+		}
+	}
+}
+
+// evaluate has yaegi run the function. The first call compiles it, in an interpreter
+// of its own: nothing accumulates, and it is freed with the function.
+func (p *Program) evaluate(fr *rt.Frame) {
 	if !p.used.Load() {
 		p.used.Store(true)
 	}
@@ -56,11 +91,9 @@ func (p *Program) compile() (*func(*rt.Frame), error) {
 	if run := p.run.Load(); run != nil {
 		return run, nil
 	}
-	symbols := maps.Clone(p.constants)
-	symbols["Frame"] = typeSymbol(reflect.PointerTo(reflect.StructOf(p.view)))
-	steps := map[reflect.Type]rt.Steps{}
-	for i, t := range opTypes(len(p.ops)) {
-		symbols[opName(i)], steps[t] = typeSymbol(t), p.ops[i]
+	printed, steps := p.print(), map[reflect.Type]rt.Steps{}
+	for i, t := range opTypes(len(printed.ops)) {
+		printed.symbols[opName(i)], steps[t] = typeSymbol(t), printed.ops[i]
 	}
 	// Op3(r) is a conversion. yaegi's hook for those is its one way into compiled code without reflect.Call.
 	convert := func(_, to reflect.Type) func(src, dst reflect.Value) {
@@ -69,12 +102,12 @@ func (p *Program) compile() (*func(*rt.Frame), error) {
 	}
 	yaegi := interp.New(interp.Options{Stdin: strings.NewReader(""), Stdout: io.Discard, Stderr: io.Discard})
 	if err := yaegi.Use(interp.Exports{
-		symbolsPath + "/" + symbolsPath:  symbols,
+		symbolsPath + "/" + symbolsPath:  printed.symbols,
 		"github.com/traefik/yaegi/yaegi": {"convert": reflect.ValueOf(convert)},
 	}); err != nil {
 		return nil, err
 	}
-	if _, err := yaegi.Eval(p.Source); err != nil {
+	if _, err := yaegi.Eval(printed.source()); err != nil {
 		return nil, err
 	}
 	f := yaegi.Symbols("main")["main"]["F"]

@@ -15,30 +15,30 @@ import (
 const groupSize = 256
 
 // view names the frame's registers that statements use, and returns the frame as yaegi sees it.
-func (b *Builder) view() []reflect.StructField {
-	var regs []Reg
-	for _, s := range b.statements {
-		for _, r := range s.regs {
-			if r.home.offset != 0 {
+func (w *printer) view(statements []statement) []reflect.StructField {
+	var regs []rt.Operand
+	for _, s := range statements {
+		for _, r := range []rt.Operand{s.dst, s.x, s.y} {
+			if r.Offset != 0 {
 				regs = append(regs, r)
 			}
 		}
 	}
-	slices.SortFunc(regs, func(a, b Reg) int { return cmp.Compare(a.home.offset, b.home.offset) })
-	regs = slices.CompactFunc(regs, Reg.Is)
+	slices.SortFunc(regs, func(a, b rt.Operand) int { return cmp.Compare(a.Offset, b.Offset) })
+	regs = slices.CompactFunc(regs, func(a, b rt.Operand) bool { return a.Offset == b.Offset })
 
 	fields := []reflect.StructField{{Name: "Failed", Type: reflect.TypeFor[bool](), Offset: unsafe.Offsetof(rt.Frame{}.Failed)}}
 	for first := true; len(regs) > 0; first = false {
 		n := min(groupSize, len(regs))
-		for n < len(regs) && regs[n].home.offset%8 != 0 { // a group starts where any struct may
+		for n < len(regs) && regs[n].Offset%8 != 0 { // a group starts where any struct may
 			n++
 		}
 		if first {
-			fields = appendRegs(fields, regs[:n], "r.", 0)
+			fields = w.appendRegs(fields, regs[:n], "r.", 0)
 		} else {
-			start := regs[0].home.offset
+			start := regs[0].Offset
 			name := fmt.Sprint("G", start)
-			group := reflect.StructOf(appendRegs(nil, regs[:n], "r."+name+".", start))
+			group := reflect.StructOf(w.appendRegs(nil, regs[:n], "r."+name+".", start))
 			fields = appendField(fields, reflect.StructField{Name: name, Type: group, Offset: start})
 		}
 		regs = regs[n:]
@@ -47,11 +47,11 @@ func (b *Builder) view() []reflect.StructField {
 }
 
 // appendRegs adds registers to a struct that lies at the offset start, and is spelt path.
-func appendRegs(fields []reflect.StructField, regs []Reg, path string, start uintptr) []reflect.StructField {
+func (w *printer) appendRegs(fields []reflect.StructField, regs []rt.Operand, path string, start uintptr) []reflect.StructField {
 	for _, r := range regs {
-		name := fmt.Sprint("R", r.home.offset)
-		r.home.name = path + name
-		fields = appendField(fields, reflect.StructField{Name: name, Type: basicTypes[r.T.Kind], Offset: r.home.offset - start})
+		name := fmt.Sprint("R", r.Offset)
+		w.registers[r.Offset] = path + name
+		fields = appendField(fields, reflect.StructField{Name: name, Type: basicTypes[r.T.Kind], Offset: r.Offset - start})
 	}
 	return fields
 }

@@ -3,7 +3,6 @@ package lower
 import (
 	"go/token"
 	"go/types"
-	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -32,7 +31,7 @@ func (f *function) unary(v *ssa.UnOp) {
 		results := f.results(v)
 		f.step(rt.Select(rt.Operand{}, results[1], []rt.Case{{Chan: f.operand(v.X), Value: results[0]}}, true))
 	default:
-		f.Emit("%s = "+v.Op.String()+"%s", f.reg(v), f.variable(f.reg(v.X)))
+		f.Assign(f.here, f.reg(v), flat.Expr{Op: v.Op, X: f.variable(f.reg(v.X))})
 	}
 }
 
@@ -41,12 +40,11 @@ func (f *function) binary(v *ssa.BinOp) {
 	case !f.reg(v.X).Basic():
 		f.step(rt.Equal(f.operand(v), f.operand(v.X), f.operand(v.Y), v.Op == token.EQL))
 	case !f.inCondition(v):
-		text, x, y := f.expression(v)
-		f.Emit("%s = "+text, f.reg(v), x, y)
+		f.Assign(f.here, f.reg(v), f.expression(v))
 	}
 }
 
-// inCondition reports whether v is printed as part of the branch that is its only use.
+// inCondition reports whether v is computed as part of the branch that is its only use.
 func (f *function) inCondition(v *ssa.BinOp) bool {
 	uses := *v.Referrers()
 	if len(uses) != 1 || uses[0].Block() != v.Block() || !f.reg(v.X).Basic() {
@@ -56,19 +54,17 @@ func (f *function) inCondition(v *ssa.BinOp) bool {
 	return branches
 }
 
-// branch opens an if statement.
-func (f *function) branch(condition ssa.Value) {
-	if v, ok := condition.(*ssa.BinOp); ok && f.inCondition(v) {
-		text, x, y := f.expression(v)
-		f.Emit("if "+text+" {", x, y)
-		return
+// condition returns what a branch on v tests.
+func (f *function) condition(v ssa.Value) flat.Expr {
+	if v, ok := v.(*ssa.BinOp); ok && f.inCondition(v) {
+		return f.expression(v)
 	}
-	f.Emit("if %s {", f.variable(f.reg(condition)))
+	return flat.Expr{X: f.variable(f.reg(v))}
 }
 
-// expression emits the checks that v needs, and returns its spelling.
-func (f *function) expression(v *ssa.BinOp) (text string, x, y flat.Reg) {
-	x, y = f.reg(v.X), f.reg(v.Y)
+// expression adds the checks that v needs, after which it cannot panic.
+func (f *function) expression(v *ssa.BinOp) flat.Expr {
+	x, y := f.reg(v.X), f.reg(v.Y)
 	info, right := v.Y.Type().Underlying().(*types.Basic).Info(), y.Constant()
 	if right.IsValid() {
 		x = f.variable(x)
@@ -82,22 +78,23 @@ func (f *function) expression(v *ssa.BinOp) (text string, x, y flat.Reg) {
 		if !right.IsValid() || right.IsZero() {
 			y = f.variable(y)
 			if info&types.IsInteger != 0 {
-				f.guard("if %s == %s {", y, v.Y.Type(), rt.DivisionByZero)
+				f.guard(y, token.EQL, v.Y.Type(), rt.DivisionByZero)
 			}
 		}
 	case token.SHL, token.SHR:
 		x = f.variable(x)
 		if info&types.IsUnsigned == 0 && (!right.IsValid() || right.Int() < 0) {
 			y = f.variable(y)
-			f.guard("if %s < %s {", y, v.Y.Type(), rt.NegativeShift)
+			f.guard(y, token.LSS, v.Y.Type(), rt.NegativeShift)
 		}
 	}
-	return "%s " + strings.ReplaceAll(v.Op.String(), "%", "%%") + " %s", x, y
+	return flat.Expr{X: x, Op: v.Op, Y: y}
 }
 
 // guard raises a fault if r, compared with zero, passes the test.
-func (f *function) guard(test string, r flat.Reg, t types.Type, fault rt.Op) {
-	f.Emit(test, r, f.constant(nil, t))
-	f.step(fault)
-	f.Emit("return }")
+func (f *function) guard(r flat.Reg, test token.Token, t types.Type, fault rt.Op) {
+	f.If(flat.Expr{X: r, Op: test, Y: f.constant(nil, t)}, func() {
+		f.step(fault)
+		f.Return()
+	})
 }

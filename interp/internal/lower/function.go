@@ -179,7 +179,7 @@ func (f *function) step(op rt.Op) { f.Step(f.here, op) }
 
 func (f *function) block(b *ssa.BasicBlock) {
 	if len(b.Preds) > 0 {
-		f.Label(fmt.Sprint("L", b.Index))
+		f.Label(b.Index)
 	}
 	for _, instr := range b.Instrs {
 		f.moveTo(instr.Pos())
@@ -187,9 +187,7 @@ func (f *function) block(b *ssa.BasicBlock) {
 	}
 	switch last := b.Instrs[len(b.Instrs)-1].(type) {
 	case *ssa.If:
-		f.branch(last.Cond)
-		f.edge(b, 0, false)
-		f.Emit("}")
+		f.If(f.condition(last.Cond), func() { f.edge(b, 0, false) })
 		f.edge(b, 1, true)
 	case *ssa.Jump:
 		f.edge(b, 0, true)
@@ -203,11 +201,9 @@ func (f *function) edge(from *ssa.BasicBlock, successor int, mayFallThrough bool
 	to := from.Succs[successor]
 	f.copyPhis(from, to)
 	if f.order[to] <= f.order[from] {
-		f.step(rt.Poll)
-		f.Emit("if r.Failed { return }")
-	}
-	if !mayFallThrough || f.order[to] != f.order[from]+1 {
-		f.Emit(fmt.Sprintf("goto L%d", to.Index))
+		f.Loop(f.here, to.Index)
+	} else if !mayFallThrough || f.order[to] != f.order[from]+1 {
+		f.Goto(to.Index)
 	}
 }
 
@@ -236,7 +232,7 @@ func (f *function) copyPhis(from, to *ssa.BasicBlock) {
 
 func (f *function) move(to, from flat.Reg) {
 	if to.Basic() {
-		f.Emit("%s = %s", to, from)
+		f.Assign(f.here, to, flat.Expr{X: from})
 	} else {
 		f.step(rt.Move(f.Operand(to), f.Operand(from)))
 	}

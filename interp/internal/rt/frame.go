@@ -44,7 +44,7 @@ type Body struct {
 
 // A Frame is the start of one call's memory.
 type Frame struct {
-	Failed bool       // a panic has ended the body
+	Failed bool       // a panic has ended the body, or Suspend has
 	Pos    origin.Pos // of the step that is running
 	Body   *Body
 	Parent *Frame
@@ -54,34 +54,7 @@ type Frame struct {
 	panic    *Panic
 	deferred []pendingCall
 	deferrer *Frame // the frame that deferred this call
-}
-
-// An Op is what a step does.
-type Op func(*Frame)
-
-// A Step is one operation of a function, and its line marker.
-type Step struct {
-	Pos origin.Pos
-	Do  Op
-}
-
-// Steps are operations that follow one another with no branch between.
-type Steps []Step
-
-// Run performs the steps, unless the frame has failed. A panic fails the frame
-// instead of unwinding, because yaegi searches its syntax tree for each call that it unwinds.
-func (steps Steps) Run(fr *Frame) {
-	finished := false
-	defer func() {
-		if !finished {
-			fr.caught(recover())
-		}
-	}()
-	for i := 0; i < len(steps) && !fr.Failed; i++ {
-		fr.Pos = steps[i].Pos
-		steps[i].Do(fr)
-	}
-	finished = true
+	resume   *Block // see Suspend
 }
 
 func (b *Body) newFrame() *Frame {
@@ -158,7 +131,7 @@ func (fr *Frame) userPos() origin.Pos {
 // turnsPerYield is how many turns of a loop run before other goroutines get a chance.
 // Work that takes compiled Go a moment can take the interpreter a whole 10 ms time
 // slice, and a few busy goroutines would then make the timeouts of the rest expire.
-const turnsPerYield = 256
+const turnsPerYield = 2048
 
 // Poll ends each turn of a loop. It stops the frame if its cell was interrupted.
 func Poll(fr *Frame) {

@@ -7,10 +7,6 @@ import (
 	"unsafe"
 )
 
-type number interface {
-	int | int8 | int16 | int32 | int64 | uint | uint8 | uint16 | uint32 | uint64 | uintptr | float32 | float64
-}
-
 // realOps holds the operations that are compiled for each type of real number.
 type realOps struct {
 	convert func(dst, x Operand) Op

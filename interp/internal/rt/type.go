@@ -177,6 +177,9 @@ func (o Operand) at(fr *Frame) unsafe.Pointer {
 
 func ref[T any](o Operand, fr *Frame) *T { return (*T)(o.at(fr)) }
 
+// reg is ref for an operand that is not a constant.
+func reg[T any](o Operand, fr *Frame) *T { return (*T)(unsafe.Add(unsafe.Pointer(fr), o.Offset)) }
+
 func (o Operand) value(fr *Frame) reflect.Value { return o.T.Value(o.at(fr)) }
 func (o Operand) borrow(fr *Frame) any          { return o.T.borrow(o.at(fr)) }
 
