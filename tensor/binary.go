@@ -22,8 +22,8 @@ func (t *Tensor) combine(op ir.Op, u any, swapped bool) *Tensor {
 	if swapped {
 		t, other = other, t
 	}
-	vs := values(t, other)
-	return wrap(core.Binary(op, vs[0], vs[1]))
+	a, b := operands(t, other)
+	return wrap(core.Binary(op, a, b))
 }
 
 // Add returns t + u. Here and below u is a *Tensor, which is broadcast, or a Go number.

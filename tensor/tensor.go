@@ -35,6 +35,13 @@ func values(ts ...*Tensor) []core.Value {
 	return vs
 }
 
+// operands is values for two tensors.
+func operands(t, u *Tensor) (core.Value, core.Value) {
+	a, b := t.value(), u.value()
+	core.PinData(a, b)
+	return a, b
+}
+
 // Shape returns the length of each axis.
 func (t *Tensor) Shape() []int { return append([]int{}, t.stored().Shape()...) }
 
@@ -85,7 +92,7 @@ func (t *Tensor) Item() float64 {
 	if v.Size() != 1 {
 		core.Fail("Item needs a tensor of one number, not %v of shape %v; use Float64s", t.DType(), v.Shape())
 	}
-	return core.Values[float64](v)[0]
+	return v.Item()
 }
 
 // Float64s returns a row-major copy of the elements.

@@ -61,8 +61,11 @@ type Copier interface {
 	CopyFrom(src Buffer, bytes int) (done bool, err error)
 }
 
-// Collected is a Buffer that may belong to Go's own heap, and then needs no Free.
-type Collected interface{ Collected() bool }
+// A Collector is a Backend whose small buffers can be part of Go's own heap, and so need no pool.
+type Collector interface {
+	// Collected returns such a block, or nil if that is too many bytes.
+	Collected(bytes int) *Block
+}
 
 // Several is a Backend that is the first of its kind on a machine that may have more.
 type Several interface {

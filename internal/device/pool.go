@@ -35,8 +35,8 @@ type loan struct {
 	buffer Buffer
 	size   int
 	holder weak.Pointer[Block]
-	slot   int       // in pool.kept, or -1
-	since  time.Time // when it became idle
+	slot   int // in pool.kept, or -1
+	since  int // the pool's round when it became idle
 }
 
 // A pool recycles buffers, because fresh pages cost more than most kernels that fill them.
@@ -51,6 +51,7 @@ type pool struct {
 	peakBytes int // the most that was lent at once, lately
 	newBytes  int // kept since the last collection
 	tidying   *time.Timer
+	round     int // of tidying; reading a clock would double the cost of a loan
 }
 
 // Alloc returns a block of at least that many bytes, with any contents.
@@ -82,6 +83,16 @@ func (d *Device) Alloc(bytes int) (*Block, error) {
 	p.lentBytes += size
 	p.peakBytes = max(p.peakBytes, p.lentBytes)
 	return &Block{Buffer: l.buffer, loan: l}, nil
+}
+
+// AllocToKeep is Alloc for a block that will probably be kept.
+func (d *Device) AllocToKeep(bytes int) (*Block, error) {
+	if d.collector != nil {
+		if block := d.collector.Collected(bytes); block != nil {
+			return block, nil
+		}
+	}
+	return d.Alloc(bytes)
 }
 
 // sizeClass rounds up by at most an eighth, so that similar sizes share blocks.
@@ -158,14 +169,12 @@ func (p *pool) shortage(bytes int) error {
 // Whoever uses its Buffer must keep the Block reachable meanwhile.
 func (b *Block) Keep() {
 	l := b.loan
+	if l == nil {
+		return
+	}
 	p := l.pool
 	p.Lock()
 	defer p.Unlock()
-	if c, ok := l.buffer.(Collected); ok && c.Collected() {
-		p.lentBytes -= l.size
-		b.loan = nil
-		return
-	}
 	l.holder, l.slot = weak.Make(b), len(p.kept)
 	p.kept = append(p.kept, l)
 	p.newBytes += l.size
@@ -197,7 +206,7 @@ func (p *pool) shelve(l *loan) {
 	if p.idle == nil {
 		p.idle = map[int][]*loan{}
 	}
-	l.since = time.Now()
+	l.since = p.round
 	p.idle[l.size] = append(p.idle[l.size], l)
 	p.lentBytes -= l.size
 	p.idleBytes += l.size
@@ -215,11 +224,11 @@ func (p *pool) collect() {
 	p.newBytes = 0
 }
 
-// freeIdle frees the blocks that have been idle for at least that long.
-func (p *pool) freeIdle(age time.Duration) {
+// freeIdle frees the blocks that have been idle for at least that many rounds.
+func (p *pool) freeIdle(rounds int) {
 	for size, shelf := range p.idle {
 		p.idle[size] = slices.DeleteFunc(shelf, func(l *loan) bool {
-			if time.Since(l.since) < age {
+			if p.round-l.since < rounds {
 				return false
 			}
 			l.buffer.Free()
@@ -244,7 +253,8 @@ func (p *pool) tidyLater() {
 		if p.newBytes > leastBudget {
 			p.collect()
 		}
-		p.freeIdle(shelfLife)
+		p.freeIdle(1)
+		p.round++
 		p.peakBytes = p.lentBytes + p.idleBytes
 		if p.idleBytes > 0 {
 			p.tidyLater()

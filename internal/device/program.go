@@ -107,9 +107,12 @@ func (p *Program) Launch(l *Launch, bill Bill) error {
 	if l.receipt = (Receipt{}); !events.Watched() {
 		return p.executable.Run(l)
 	}
-	start := time.Now()
+	start := time.Since(epoch)
 	l.receipt = Receipt{&p.Program, bill, start}
 	err := p.executable.Run(l)
-	l.TakeReceipt().Took(time.Since(start))
+	l.TakeReceipt().Took(time.Since(epoch) - start)
 	return err
 }
+
+// Launches are timed from epoch, because time.Since reads one clock and time.Now two.
+var epoch = time.Now()

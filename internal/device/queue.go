@@ -23,7 +23,7 @@ type Queue interface {
 type Receipt struct {
 	program *events.Program
 	bill    Bill
-	start   time.Time
+	start   time.Duration // after epoch
 }
 
 // TakeReceipt makes it the back end's job to report the launch, which is otherwise said to last as long as Run.
@@ -41,7 +41,7 @@ func (r Receipt) Took(d time.Duration) {
 	if r.Wanted() {
 		events.Publish(events.Event{
 			Kind: events.Launch, Program: r.program, Origin: r.bill.Origin,
-			Start: r.start, Duration: d, Bytes: r.bill.Bytes, Flops: r.bill.Flops,
+			Start: epoch.Add(r.start), Duration: d, Bytes: r.bill.Bytes, Flops: r.bill.Flops,
 		})
 	}
 }

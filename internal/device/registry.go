@@ -16,16 +16,18 @@ type Device struct {
 	Name string
 	Caps Caps
 
-	backend  Backend
-	pool     pool
-	programs programCache
-	queue    *queue // nil unless the back end is a Queue
+	backend   Backend
+	pool      pool
+	programs  programCache
+	queue     *queue    // nil unless the back end is a Queue
+	collector Collector // likewise
 }
 
 // New wraps a back end that need not be registered.
 func New(name string, b Backend) *Device {
 	d := &Device{Name: name, Caps: b.Caps(), backend: b}
 	d.pool.device = d
+	d.collector, _ = b.(Collector)
 	if q, ok := b.(Queue); ok {
 		d.queue = &queue{Queue: q, device: d}
 	}

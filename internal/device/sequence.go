@@ -52,7 +52,7 @@ func (s *Sequence) Launch(launches []Launch, bills []Bill) (culprit int, err err
 	last := len(s.programs) - 1
 	defer s.programs[last].device.noteQueued(s.programs[last], bills[last])
 	if events.Watched() {
-		start := time.Now()
+		start := time.Since(epoch)
 		for i, p := range s.programs {
 			launches[i].receipt = Receipt{&p.Program, bills[i], start}
 		}

@@ -33,11 +33,47 @@ func (Memory) Alloc(bytes int) (device.Buffer, error) {
 	return &Buffer{Bytes: data, mapped: true}, nil
 }
 
+// Collected makes a back end a device.Collector.
+func (Memory) Collected(bytes int) *device.Block {
+	type header struct {
+		block  device.Block
+		buffer Buffer
+	}
+	if bytes > largestOnHeap {
+		return nil
+	}
+	var h *header
+	if bytes > ir.ScratchAlignment {
+		h = new(header)
+	} else {
+		whole := new(struct {
+			line [ir.ScratchAlignment]byte
+			header
+		})
+		h = &whole.header
+		h.buffer.Bytes = whole.line[:]
+	}
+	if h.buffer.Bytes == nil || misalignment(h.buffer.Bytes) != 0 {
+		h.buffer.Bytes = Aligned(bytes)
+	}
+	h.block.Buffer = &h.buffer
+	return &h.block
+}
+
 // Aligned returns n bytes of Go's heap that start on a cache line.
 func Aligned(n int) []byte {
-	data := make([]byte, n+ir.ScratchAlignment)
-	skip := -uintptr(unsafe.Pointer(&data[0])) % ir.ScratchAlignment
-	return data[skip:][:n]
+	const line = ir.ScratchAlignment
+	data := make([]byte, max(line, (n+line-1)/line*line))
+	if misalignment(data) != 0 { // Go aligns such sizes, but does not promise to
+		data = make([]byte, n+line)
+		data = data[misalignment(data):]
+	}
+	return data[:n]
+}
+
+// misalignment is how far it is from the start of data to that of a cache line.
+func misalignment(data []byte) uintptr {
+	return -uintptr(unsafe.Pointer(unsafe.SliceData(data))) % ir.ScratchAlignment
 }
 
 // Read copies bytes out of the buffer.
@@ -51,9 +87,6 @@ func (b *Buffer) Write(src []byte, offset int) error {
 	copy(b.Bytes[offset:offset+len(src)], src)
 	return nil
 }
-
-// Collected reports whether the buffer is part of Go's heap.
-func (b *Buffer) Collected() bool { return !b.mapped }
 
 // Free gives the memory back.
 func (b *Buffer) Free() {

@@ -19,8 +19,12 @@ func TestBuffers(t *testing.T) {
 		if len(b.Bytes) != size || uintptr(unsafe.Pointer(&b.Bytes[0]))%ir.ScratchAlignment != 0 {
 			t.Errorf("asked for %d bytes, and got %d at %p", size, len(b.Bytes), b.Bytes)
 		}
-		if b.Collected() != (size <= largestOnHeap) {
-			t.Errorf("%d bytes: Collected is %v", size, b.Collected())
+		if block := (Memory{}).Collected(size); (block != nil) != (size <= largestOnHeap) {
+			t.Errorf("%d bytes: Collected is %v", size, block)
+		} else if block != nil {
+			if bytes := block.Buffer.(*Buffer).Bytes; len(bytes) < size || misalignment(bytes) != 0 {
+				t.Errorf("asked for %d collected bytes, and got %d at %p", size, len(bytes), bytes)
+			}
 		}
 		if b.Write([]byte("end"), size-3) != nil || b.Read(got, size-2) != nil || string(got) != "nd" {
 			t.Errorf("%d bytes: read back %q", size, got)

@@ -21,21 +21,14 @@ type Optimizer struct {
 	stepping sync.Mutex
 	rule     rule
 	params   []*param
+	formula  *core.Formula // updates stepped
+	stepped  []*param
 }
 
 type param struct {
 	*core.Variable
 	moments []core.Value // nothing else refers to these, so each can be discarded as soon as it is replaced
 	steps   int
-}
-
-// momentsBeside returns the moments on the device of x, the parameter's value, which nn.To may have moved.
-func (p *param) momentsBeside(x core.Value) []core.Value {
-	moments := make([]core.Value, len(p.moments))
-	for i, m := range p.moments {
-		moments[i] = m.To(x.Device())
-	}
-	return moments
 }
 
 // SGD returns stochastic gradient descent, with no momentum until that field is set.
@@ -89,8 +82,7 @@ func (o *Optimizer) Step(loss *tensor.Tensor) {
 		xs[i] = p.Value()
 	}
 	all, reached := core.Gradients(y, xs...)
-	var params []*param
-	var grads []core.Value
+	params, grads := make([]*param, 0, len(all)), all[:0]
 	for i, p := range o.params {
 		if reached[i] {
 			params, grads = append(params, p), append(grads, all[i])
@@ -129,24 +121,45 @@ func (o *Optimizer) Apply(grads ...*tensor.Tensor) {
 // update computes the new parameters and moments in one plan with also, and only then replaces the old.
 func (o *Optimizer) update(params []*param, grads []core.Value, also ...core.Value) {
 	o.check()
-	for i, g := range grads {
-		grads[i] = widen(g)
+	if !slices.Equal(params, o.stepped) {
+		o.stepped, o.formula = params, core.NewFormula(o.write)
 	}
-	scale := clipping(grads, o.Clip)
-	moments, updated := make([][]core.Value, len(params)), make([]core.Value, len(params))
-	for i, p := range params {
-		x := p.Value()
-		var change core.Value
-		change, moments[i] = o.rule(o, grads[i].Mul(scale.To(x.Device()).Cast(grads[i].Kind())), p.momentsBeside(x), p.steps+1)
-		updated[i] = widen(x).Times(1 - o.Rate*o.Decay).Sub(change).Named("update").Cast(x.Kind())
-		also = append(append(also, moments[i]...), updated[i])
+	moments := len(params[0].moments)
+	inputs := make([]core.Value, 0, len(params)*(2+moments))
+	for _, g := range grads {
+		inputs = append(inputs, g.Detach())
 	}
-	core.Realize(also...)
+	for _, p := range params {
+		inputs = append(append(inputs, p.moments...), p.Value().Detach())
+	}
+	outputs := o.formula.Realize(inputs, also...)
 	for i, p := range params {
-		p.Set(updated[i])
+		next := outputs[i*(moments+1):]
+		p.Set(next[moments])
 		core.Discard(p.moments...)
-		p.moments, p.steps = moments[i], p.steps+1
+		copy(p.moments, next)
+		p.steps++
 	}
+}
+
+// write takes the gradients, and then each parameter's moments and value. It returns the next moments and values.
+func (o *Optimizer) write(f *core.Formula, inputs []core.Value) (outputs []core.Value) {
+	grads := make([]core.Value, len(o.stepped))
+	for i := range grads {
+		grads[i] = widen(inputs[i])
+	}
+	scale := clipping(o, f, grads)
+	for i, p := range o.stepped {
+		own := inputs[len(grads)+i*(len(p.moments)+1):]
+		x, moments := own[len(p.moments)], make([]core.Value, len(p.moments))
+		for j := range moments {
+			moments[j] = own[j].To(x.Device()) // nn.To may have moved the parameter
+		}
+		change, next := o.rule(o, f, p, grads[i].Mul(scale.To(x.Device()).Cast(grads[i].Kind())), moments)
+		shrunk := times(f, widen(x), func() float64 { return 1 - o.Rate*o.Decay })
+		outputs = append(append(outputs, next...), shrunk.Sub(change).Named("update").Cast(x.Kind()))
+	}
+	return outputs
 }
 
 func (o *Optimizer) check() {

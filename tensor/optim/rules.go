@@ -7,22 +7,28 @@ import (
 	"github.com/kiln-nb/kiln/tensor/internal/core"
 )
 
-// A rule returns what to take off a parameter at its step number step, counted from 1, and its new moments.
+// A rule returns what to take off a parameter at its next step, and its new moments.
 // Every term is there even when its field is zero, so that setting the field compiles nothing.
-type rule func(o *Optimizer, g core.Value, moments []core.Value, step int) (change core.Value, next []core.Value)
+type rule func(o *Optimizer, f *core.Formula, p *param, g core.Value, moments []core.Value) (change core.Value, next []core.Value)
 
-func sgd(o *Optimizer, g core.Value, moments []core.Value, _ int) (core.Value, []core.Value) {
-	velocity := flushed(moments[0].Times(o.Momentum).Add(g))
-	return velocity.Times(o.Rate), []core.Value{velocity}
+func times(f *core.Formula, v core.Value, factor func() float64) core.Value {
+	return v.Mul(f.Number(v, factor))
 }
 
-func adam(o *Optimizer, g core.Value, moments []core.Value, step int) (core.Value, []core.Value) {
+func sgd(o *Optimizer, f *core.Formula, _ *param, g core.Value, moments []core.Value) (core.Value, []core.Value) {
+	velocity := flushed(times(f, moments[0], func() float64 { return o.Momentum }).Add(g))
+	return times(f, velocity, func() float64 { return o.Rate }), []core.Value{velocity}
+}
+
+func adam(o *Optimizer, f *core.Formula, p *param, g core.Value, moments []core.Value) (core.Value, []core.Value) {
 	const epsilon = 1e-8
-	mean := flushed(moments[0].Times(o.Beta1).Add(g.Times(1 - o.Beta1)))
-	square := flushed(moments[1].Times(o.Beta2).Add(g.Mul(g).Times(1 - o.Beta2)))
-	unbias := func(beta float64) float64 { return 1 / (1 - math.Pow(beta, float64(step))) }
-	spread := square.Sqrt().Times(math.Sqrt(unbias(o.Beta2))).Plus(epsilon)
-	return mean.Times(o.Rate * unbias(o.Beta1)).Div(spread), []core.Value{mean, square}
+	blend := func(old, fresh core.Value, beta *float64) core.Value {
+		return flushed(times(f, old, func() float64 { return *beta }).Add(times(f, fresh, func() float64 { return 1 - *beta })))
+	}
+	mean, square := blend(moments[0], g, &o.Beta1), blend(moments[1], g.Mul(g), &o.Beta2)
+	unbias := func(beta float64) float64 { return 1 / (1 - math.Pow(beta, float64(p.steps+1))) }
+	spread := times(f, square.Sqrt(), func() float64 { return math.Sqrt(unbias(o.Beta2)) }).Plus(epsilon)
+	return times(f, mean, func() float64 { return o.Rate * unbias(o.Beta1) }).Div(spread), []core.Value{mean, square}
 }
 
 // flushed zeroes a moment that is about to be subnormal. That of an unused weight would
@@ -38,8 +44,8 @@ func flushed(moment core.Value) core.Value {
 // widen returns v without history, in the dtype that its updates are computed in.
 func widen(v core.Value) core.Value { return v.Detach().Cast(core.Promote(v.Kind(), ir.Float32)) }
 
-// clipping returns the factor that brings the norm of all the gradients down to limit, or 1 if limit is zero.
-func clipping(grads []core.Value, limit float64) core.Value {
+// clipping returns the factor that brings the norm of all the gradients down to Clip, or 1 if that is zero.
+func clipping(o *Optimizer, f *core.Formula, grads []core.Value) core.Value {
 	var total core.Value
 	for i, g := range grads {
 		squares := g.Mul(g).WithLanes(0).Sum().To(grads[0].Device())
@@ -48,6 +54,6 @@ func clipping(grads []core.Value, limit float64) core.Value {
 		}
 		total = squares
 	}
-	most, one := total.Filled(core.Float(limit)), total.Literal(1)
+	most, one := f.Number(total, func() float64 { return o.Clip }), total.Literal(1)
 	return core.Where(total.Literal(0).Lt(most), core.Binary(ir.Min, most.Div(total.Sqrt().Plus(1e-6)), one), one)
 }

@@ -19,11 +19,19 @@ import (
 type Crew struct {
 	team    *host.Team
 	threads []thread
+
+	// The launch in progress is kept here, so that making one allocates nothing.
+	launching sync.Mutex
+	running   *executable
+	stop      interrupt.Watch
+	args      []uint64
+	runner    host.Runner
 }
 
 type thread struct {
 	scratch []byte
 	detail  [4]int64 // see cprint.Function
+	call    [5]uintptr
 	_       [64]byte // keeps threads off each other's cache lines
 }
 
@@ -36,7 +44,9 @@ func Hire() (*Crew, error) {
 	if err != nil {
 		return nil, err
 	}
-	crew, _ := crews.LoadOrStore(size, &Crew{team: host.NewTeam(size), threads: make([]thread, size)})
+	fresh := &Crew{team: host.NewTeam(size), threads: make([]thread, size)}
+	fresh.runner = fresh.run
+	crew, _ := crews.LoadOrStore(size, fresh)
 	return crew.(*Crew), nil
 }
 
@@ -74,26 +84,34 @@ type executable struct {
 }
 
 func (e *executable) Run(l *device.Launch) error {
-	args := make([]uint64, 0, len(l.Buffers)+len(l.Scalars))
+	c := e.crew
+	c.launching.Lock()
+	defer c.launching.Unlock()
+	args := c.args[:0]
 	for _, buf := range l.Buffers {
-		args = append(args, uint64(uintptr(unsafe.Pointer(unsafe.SliceData(buf.(*host.Buffer).Bytes)))))
+		args = append(args, uint64(addressOf(buf.(*host.Buffer).Bytes)))
 	}
-	args = append(args, l.Scalars...)
-	defer runtime.KeepAlive(l)
-	return e.crew.team.Run(l, func(member, lo, hi int) error {
-		t := &e.crew.threads[member]
-		if len(t.scratch) < e.scratch {
-			t.scratch = host.Aligned(e.scratch)
-		}
-		t.detail = [...]int64{0, 0, int64(uintptr(unsafe.Pointer(interrupt.Counter()))), int64(l.Stop)}
-		status := int32(native.Call(e.address, uintptr(unsafe.Pointer(unsafe.SliceData(args))), uintptr(lo), uintptr(hi),
-			uintptr(unsafe.Pointer(unsafe.SliceData(t.scratch))), uintptr(unsafe.Pointer(&t.detail))))
-		switch {
-		case status < 0:
-			return interrupt.Err
-		case status > 0:
-			return &device.Fault{Number: int(status) - 1, Detail: t.detail[0], Limit: t.detail[1]}
-		}
-		return nil
-	})
+	c.running, c.stop, c.args = e, l.Stop, append(args, l.Scalars...)
+	err := c.team.Run(l, c.runner)
+	runtime.KeepAlive(l)
+	return err
+}
+
+// addressOf is only for memory that is not on a stack, which may move.
+func addressOf[T any](s []T) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(s))) }
+
+func (c *Crew) run(member, lo, hi int) error {
+	e, t := c.running, &c.threads[member]
+	if len(t.scratch) < e.scratch {
+		t.scratch = host.Aligned(e.scratch)
+	}
+	t.detail = [...]int64{0, 0, int64(uintptr(unsafe.Pointer(interrupt.Counter()))), int64(c.stop)}
+	t.call = [...]uintptr{addressOf(c.args), uintptr(lo), uintptr(hi), addressOf(t.scratch), addressOf(t.detail[:])}
+	switch status := int32(native.Call(e.address, t.call[:]...)); {
+	case status < 0:
+		return interrupt.Err
+	case status > 0:
+		return &device.Fault{Number: int(status) - 1, Detail: t.detail[0], Limit: t.detail[1]}
+	}
+	return nil
 }

@@ -19,7 +19,8 @@ type history struct {
 	rule   Rule
 	leaf   *Variable // collects the gradient, if set
 	origin origin.Pos
-	serial uint64 // greater than its inputs'
+	serial uint64      // greater than its inputs'
+	room   [2]*history // for inputs, if there are few
 }
 
 var serials atomic.Uint64
@@ -30,9 +31,10 @@ func Record(out Value, rule Rule, inputs ...Value) Value {
 	if !out.Kind().IsFloat() || !slices.ContainsFunc(inputs, Value.RequiresGrad) {
 		return out
 	}
-	h := &history{out: out, inputs: make([]*history, len(inputs)), rule: rule, origin: origin.Current(), serial: serials.Add(1)}
-	for i, in := range inputs {
-		h.inputs[i] = in.history
+	h := &history{out: out, rule: rule, origin: origin.Current(), serial: serials.Add(1)}
+	h.inputs = h.room[:0]
+	for i := range inputs {
+		h.inputs = append(h.inputs, inputs[i].history)
 	}
 	out.history = h
 	return out
@@ -47,62 +49,74 @@ func (v Value) Detach() Value {
 	return v
 }
 
-// ancestry returns y's history and all before it, the newest first, and where each is in that list.
-func ancestry(y Value) ([]*history, map[*history]int) {
+// An ancestor is a history that some value depends on.
+type ancestor struct {
+	*history
+	from  []int // where each input is among the ancestors, or -1
+	leads bool  // it is wanted, or one before it is
+	grad  Value
+}
+
+// ancestry returns y's history and all before it, and an order of them that has the newest first.
+func ancestry(y Value) (all []ancestor, order []int) {
 	if y.Size() != 1 {
 		Fail("only a single number can be differentiated, not shape %v; take its Sum or Mean first", y.shape)
 	}
 	if y.history == nil {
 		Fail("this tensor depends on nothing that requires a gradient; call RequireGrad on its inputs before using them")
 	}
-	all, places := []*history{y.history}, map[*history]int{y.history: 0}
-	for i := 0; i < len(all); i++ {
-		for _, in := range all[i].inputs {
-			if _, seen := places[in]; in != nil && !seen {
-				all, places[in] = append(all, in), 0
+	const usual = 32
+	found, edges, places := append(make([]*history, 0, usual), y.history), make([]int, 0, 2*usual), make(map[uint64]int, usual)
+	for i := 0; i < len(found); i++ {
+		for _, in := range found[i].inputs {
+			place, seen := -1, true
+			if in != nil {
+				place, seen = places[in.serial]
 			}
+			if !seen {
+				place, places[in.serial], found = len(found), len(found), append(found, in)
+			}
+			edges = append(edges, place)
 		}
 	}
-	slices.SortFunc(all, func(a, b *history) int { return cmp.Compare(b.serial, a.serial) })
-	for i, h := range all {
-		places[h] = i
+	all, order = make([]ancestor, len(found)), make([]int, len(found))
+	for i, h := range found {
+		all[i].history, all[i].from, edges, order[i] = h, edges[:len(h.inputs)], edges[len(h.inputs):], i
 	}
-	return all, places
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(all[b].serial, all[a].serial) })
+	return all, order
 }
 
-// propagate returns y's gradient by each wanted history that y depends on.
-func propagate(y Value, wanted func(*history) bool) ([]*history, []Value) {
-	all, places := ancestry(y)
-	leads := make([]bool, len(all))
-	for i, h := range slices.Backward(all) {
-		leads[i] = wanted(h) || slices.ContainsFunc(h.inputs, func(in *history) bool { return in != nil && leads[places[in]] })
+// propagate gives found y's gradient by each wanted history that y depends on.
+func propagate(y Value, wanted func(*history) bool, found func(*history, Value)) {
+	all, order := ancestry(y)
+	leads := func(place int) bool { return place >= 0 && all[place].leads }
+	for _, i := range slices.Backward(order) {
+		all[i].leads = slices.ContainsFunc(all[i].from, leads) || wanted(all[i].history)
 	}
 
 	// The backward kernels are billed to the lines of their forward operations.
 	defer origin.Set(origin.Current())
-	grads := make([]Value, len(all))
-	grads[0] = y.Literal(1)
-	var found []*history
-	var results []Value
-	for i, h := range all {
-		if leads[i] && wanted(h) {
-			found, results = append(found, h), append(results, grads[i])
+	all[0].grad = y.Literal(1)
+	for _, i := range order {
+		a := &all[i]
+		if a.leads && wanted(a.history) {
+			found(a.history, a.grad)
 		}
-		out := h.out
-		out.history = h
-		origin.Set(h.origin)
-		for input, in := range h.inputs {
-			if in == nil || !leads[places[in]] {
+		out := a.out
+		out.history = a.history
+		origin.Set(a.origin)
+		for input, place := range a.from {
+			if !leads(place) {
 				continue
 			}
-			g := h.rule(grads[i], out, input)
-			if sum := grads[places[in]]; sum.node != nil {
+			g := a.rule(a.grad, out, input)
+			if sum := all[place].grad; sum.node != nil {
 				g = sum.Add(g)
 			}
-			grads[places[in]] = g
+			all[place].grad = g
 		}
 	}
-	return found, results
 }
 
 // Gradients returns y's derivative by each x, and whether y depends on that x at all. If not, the derivative is zero.
@@ -114,13 +128,10 @@ func Gradients(y Value, xs ...Value) (grads []Value, reached []bool) {
 		}
 		byHistory[x.history] = Value{}
 	}
-	found, results := propagate(y, func(h *history) bool {
+	propagate(y, func(h *history) bool {
 		_, wanted := byHistory[h]
 		return wanted
-	})
-	for i, h := range found {
-		byHistory[h] = results[i]
-	}
+	}, func(h *history, g Value) { byHistory[h] = g })
 	grads, reached = make([]Value, len(xs)), make([]bool, len(xs))
 	for i, x := range xs {
 		if grads[i] = byHistory[x.history]; grads[i].node != nil {
@@ -134,9 +145,13 @@ func Gradients(y Value, xs ...Value) (grads []Value, reached []bool) {
 
 // Backward adds y's derivative to the gradient of each variable that y depends on.
 func Backward(y Value) {
-	found, results := propagate(y, func(h *history) bool { return h.leaf != nil })
-	for i, h := range found {
-		h.leaf.addGrad(results[i].Detach())
+	var leaves []*Variable
+	var grads []Value
+	propagate(y, func(h *history) bool { return h.leaf != nil }, func(h *history, g Value) {
+		leaves, grads = append(leaves, h.leaf), append(grads, g.Detach())
+	})
+	for i, leaf := range leaves {
+		leaf.addGrad(grads[i])
 	}
 }
 

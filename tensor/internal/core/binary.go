@@ -21,7 +21,9 @@ func align(values ...*Value) {
 		lanes = sharedLanes(lanes, v.lanes)
 	}
 	for _, v := range values {
-		*v = v.spread(shape, lanes)
+		if v.lanes != lanes || !slices.Equal(v.shape, shape) {
+			*v = v.spread(shape, lanes)
+		}
 	}
 }
 
@@ -51,7 +53,9 @@ func Binary(op ir.Op, v, u Value) Value {
 	default:
 		Fail("%v does not take two bool operands; use Xor, And or Or, or Cast first", op)
 	}
-	v, u = v.Cast(k), u.Cast(k)
+	if v.Kind() != u.Kind() {
+		v, u = v.Cast(k), u.Cast(k)
+	}
 	align(&v, &u)
 	if op.IsComparison() {
 		return mapNodes(op, ir.Bool, v, u)
@@ -167,10 +171,18 @@ func Where(cond, a, b Value) Value {
 	k := Promote(a.Kind(), b.Kind())
 	a, b = a.Cast(k), b.Cast(k)
 	align(&cond, &a, &b)
-	return Record(mapNodes(ir.Select, k, cond, a, b), func(g, _ Value, input int) Value {
+	out := mapNodes(ir.Select, k, cond, a, b)
+	if a.history == nil && b.history == nil {
+		return out
+	}
+	return Record(out, whereRule(cond), a, b)
+}
+
+func whereRule(cond Value) Rule {
+	return func(g, _ Value, input int) Value {
 		if input == 0 {
 			return Where(cond, g, g.Literal(0))
 		}
 		return Where(cond, g.Literal(0), g)
-	}, a, b)
+	}
 }

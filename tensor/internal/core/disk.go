@@ -77,7 +77,7 @@ func (v Value) ToDisk(path string) Value {
 // fromDisk reads now, so that what is written to the file later does not change the result.
 func (v Value) fromDisk(d *device.Device) Value {
 	Realize(v)
-	block, err := d.Alloc(v.node.Bytes())
+	block, err := d.AllocToKeep(v.node.Bytes())
 	if err != nil {
 		Fail("%w; Slice first, and move a part of %s at a time", err, v.DeviceName())
 	}

@@ -9,11 +9,11 @@ import (
 
 // Promote returns the kind in which a and b are combined: PyTorch's choice, or NumPy's where PyTorch has none.
 func Promote(a, b ir.Kind) ir.Kind {
-	class := func(k ir.Kind) int {
-		return slices.Index([]bool{k == ir.Bool, k.IsUnsigned(), k.IsSigned(), k.IsFloat()}, true)
-	}
 	if a == b {
 		return a
+	}
+	class := func(k ir.Kind) int {
+		return slices.Index([]bool{k == ir.Bool, k.IsUnsigned(), k.IsSigned(), k.IsFloat()}, true)
 	}
 	if class(a) > class(b) || class(a) == class(b) && a.Size() > b.Size() {
 		a, b = b, a

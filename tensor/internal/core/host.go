@@ -1,6 +1,8 @@
 package core
 
 import (
+	"encoding/binary"
+	"math"
 	"reflect"
 	"slices"
 	"sync"
@@ -94,13 +96,17 @@ func Realize(values ...Value) {
 		must(schedule.RealizeForGradient(values[0].node))
 		return
 	}
-	must(schedule.Realize(nodesOf(values)...))
+	must(schedule.Realize(appendNodes(make([]*graph.Node, 0, 4), values)...))
 }
 
 func nodesOf(values []Value) []*graph.Node {
-	nodes := make([]*graph.Node, len(values))
-	for i, v := range values {
-		nodes[i] = v.node
+	return appendNodes(make([]*graph.Node, 0, len(values)), values)
+}
+
+// appendNodes lets a short list stay on the stack.
+func appendNodes(nodes []*graph.Node, values []Value) []*graph.Node {
+	for i := range values {
+		nodes = append(nodes, values[i].node)
 	}
 	return nodes
 }
@@ -113,7 +119,7 @@ func Programs(values ...Value) []*device.Program {
 }
 
 // Discard frees computed values that nothing else refers to, without waiting for the collector.
-func Discard(values ...Value) { schedule.Discard(nodesOf(values)...) }
+func Discard(values ...Value) { schedule.Discard(appendNodes(make([]*graph.Node, 0, 4), values)...) }
 
 // Pin asks that v be stored by itself when it is first needed, so that the kernels that
 // read it are the same then as they will be later, when it has already been computed.
@@ -158,6 +164,15 @@ func (v Value) Slice(elem reflect.Type) any {
 	out := reflect.MakeSlice(reflect.SliceOf(elem), v.Size(), v.Size())
 	v.ReadAt(BytesOf(out), k, 0)
 	return out.Interface()
+}
+
+// Item returns v's first element.
+func (v Value) Item() float64 {
+	Realize(v)
+	var word [8]byte
+	k := v.Kind()
+	must(v.read(word[:k.Size()], 0))
+	return math.Float64frombits(ir.CastWord(k.Wrap(binary.LittleEndian.Uint64(word[:])), k, ir.Float64))
 }
 
 // Values is Slice for compiled callers.

@@ -13,10 +13,11 @@ import (
 
 // turn returns how v is a permutation of something, or nil if it is not one.
 func (v Value) turn() *graph.Turn {
-	if t := v.node.Turn.Load(); t != nil && v.lanes == 0 && slices.Equal(v.shape, permuted(t.Shape, t.Axes)) {
-		return t
+	t := v.node.Turn.Load()
+	if t == nil || v.lanes != 0 || !slices.EqualFunc(v.shape, t.Axes, func(length, axis int) bool { return length == t.Shape[axis] }) {
+		return nil
 	}
-	return nil
+	return t
 }
 
 func permuted[T any](list []T, axes []int) []T {
@@ -70,7 +71,7 @@ func sharedTurn(values []Value) (axes []int) {
 func mapWith(fn ir.Op, imm uint64, k ir.Kind, values ...Value) Value {
 	axes := sharedTurn(values)
 	if axes == nil {
-		return values[0].like(graph.NewMap(fn, imm, k, nodesOf(values)...), values[0].shape)
+		return values[0].like(graph.NewMap(fn, imm, k, appendNodes(make([]*graph.Node, 0, 3), values)...), values[0].shape)
 	}
 	back, lying := inverse(axes), make([]Value, len(values))
 	for i, v := range values {

@@ -13,7 +13,7 @@ import (
 type Variable struct {
 	mutex sync.Mutex
 	value Value
-	grad  Value
+	grad  *Value // nil until it has collected one
 }
 
 // NewVariable holds v.
@@ -34,11 +34,12 @@ func (x *Variable) Stored() Value {
 		Fail("the tensor is nil")
 	}
 	x.mutex.Lock()
-	defer x.mutex.Unlock()
-	if x.value.node == nil {
+	v := x.value
+	x.mutex.Unlock()
+	if v.node == nil {
 		Fail("the tensor is a zero Tensor; make one with tensor.New, tensor.Zeros or their kin")
 	}
-	return x.value
+	return v
 }
 
 // IsLeaf reports whether RequireGrad was called on x itself.
@@ -103,7 +104,10 @@ func (x *Variable) Grad() (g Value, ok bool) {
 	x.Value()
 	x.mutex.Lock()
 	defer x.mutex.Unlock()
-	return x.grad, x.grad.node != nil
+	if x.grad == nil {
+		return Value{}, false
+	}
+	return *x.grad, true
 }
 
 // ZeroGrad makes the collected gradient zero.
@@ -111,8 +115,8 @@ func (x *Variable) ZeroGrad() {
 	zero := x.Value().Literal(0)
 	x.mutex.Lock()
 	defer x.mutex.Unlock()
-	if x.grad.node != nil {
-		x.grad = zero
+	if x.grad != nil {
+		x.grad = &zero
 	}
 }
 
@@ -124,11 +128,11 @@ func (x *Variable) addGrad(g Value) {
 func (x *Variable) collect(g Value) (old, sum Value) {
 	x.mutex.Lock()
 	defer x.mutex.Unlock()
-	old, sum = x.grad, g.To(x.value.Device()) // x may have moved since it was used
-	if old.node != nil {
-		sum = old.Add(sum)
+	sum = g.To(x.value.Device()) // x may have moved since it was used
+	if x.grad != nil {
+		old, sum = *x.grad, x.grad.Add(sum)
 	}
-	x.grad = sum
+	x.grad = new(sum)
 	return old, sum
 }
 
@@ -145,7 +149,9 @@ func Move(d *device.Device, xs ...*Variable) {
 	for i, x := range xs {
 		x.Set(values[i])
 		x.mutex.Lock()
-		x.grad = grads[x]
+		if g, ok := grads[x]; ok {
+			x.grad = &g
+		}
 		x.mutex.Unlock()
 	}
 }

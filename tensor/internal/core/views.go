@@ -7,24 +7,34 @@ import (
 )
 
 // Reshape keeps the elements in their order. One length may be -1.
-func (v Value) Reshape(shape ...int) Value {
-	asked, count := shape, product(v.shape)
-	shape = slices.Clone(shape)
+func (v Value) Reshape(asked ...int) Value {
+	if slices.Equal(asked, v.shape) {
+		return v
+	}
+	shape, count := slices.Clone(asked), product(v.shape)
 	if free := slices.Index(shape, -1); free >= 0 {
 		shape[free] = 1
 		if slices.Contains(shape, -1) || Count(shape) == 0 {
-			Fail("cannot reshape %v to %v: the length of -1 cannot be worked out", v.shape, asked)
+			Fail("cannot reshape %v to %v: the length of -1 cannot be worked out", v.shape, slices.Clone(asked))
 		}
 		shape[free] = count / Count(shape)
 	}
 	if Count(shape) != count {
-		Fail("cannot reshape %v to %v: it has %d elements", v.shape, asked, count)
+		Fail("cannot reshape %v to %v: it has %d elements", v.shape, slices.Clone(asked), count)
 	}
-	from := v.shape
-	if slices.Equal(shape, from) {
+	if slices.Equal(shape, v.shape) {
 		return v
 	}
-	return Record(v.like(v.node, shape), func(g, _ Value, _ int) Value { return g.Reshape(from...) }, v)
+	return v.reshaped(shape)
+}
+
+// reshaped is Reshape for a checked shape that nothing will modify.
+func (v Value) reshaped(shape []int) Value {
+	out, from := v.like(v.node, shape), v.shape
+	if v.history == nil {
+		return out
+	}
+	return Record(out, func(g, _ Value, _ int) Value { return g.reshaped(from) }, v)
 }
 
 // Unsqueeze inserts an axis of length 1.

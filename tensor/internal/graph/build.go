@@ -27,14 +27,27 @@ func derive(op Op, k ir.Kind, size int, dims []int, src ...*Node) *Node {
 	if size == 0 {
 		return leaf(Literal, src[0].Device, k, 0)
 	}
-	n := leaf(op, src[0].Device, k, size)
-	n.Dims, n.Src = dims, src
+	n := withSources(src)
+	n.Op, n.Kind, n.Size, n.Device, n.Origin, n.Dims = op, k, size, src[0].Device, origin.Current(), dims
 	return n
+}
+
+// withSources returns a blank node with its own copy of src, which is in the same allocation if it is short.
+func withSources(src []*Node) *Node {
+	if len(src) > 3 {
+		return &Node{Src: slices.Clone(src)}
+	}
+	both := new(struct {
+		Node
+		room [3]*Node
+	})
+	both.Src = append(both.room[:0], src...)
+	return &both.Node
 }
 
 // NewData copies elements onto a device.
 func NewData(d *device.Device, k ir.Kind, elements []byte) (*Node, error) {
-	block, err := d.Alloc(len(elements))
+	block, err := d.AllocToKeep(len(elements))
 	if err != nil {
 		return nil, err
 	}
@@ -93,8 +106,7 @@ func NewMap(fn ir.Op, imm uint64, k ir.Kind, src ...*Node) *Node {
 // NewView reads src through a window.
 func NewView(src *Node, w Window, shift int) *Node {
 	// Axes that walk on from each other become one, which spares the index arithmetic a division.
-	var sizes, strides []int
-	size := 1
+	sizes, strides, size := make([]int, 0, 8), make([]int, 0, 8), 1
 	for i, length := range w.Sizes {
 		size *= length
 		switch last := len(sizes) - 1; {
@@ -114,7 +126,9 @@ func NewView(src *Node, w Window, shift int) *Node {
 	case src.Op == Scalar:
 		return NewScalar(src.Device, src.Kind, size, src.Arg)
 	}
-	n := derive(View, src.Kind, size, slices.Concat([]int{w.Offset, w.Step, w.Slack}, sizes, strides), src)
+	dims := append(make([]int, 0, 3+2*len(sizes)), w.Offset, w.Step, w.Slack)
+	dims = append(append(dims, sizes...), strides...)
+	n := derive(View, src.Kind, size, dims, src)
 	n.Arg = uint64(shift)
 	return n
 }

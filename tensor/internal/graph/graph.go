@@ -37,14 +37,18 @@ const (
 
 // A Node is an array whose contents are fixed, though they may not have been computed yet.
 type Node struct {
-	Op     Op
-	Kind   ir.Kind
+	Op   Op
+	Kind ir.Kind
+	Fn   ir.Op
+	Runs uint8 // how often it was computed without being kept, up to 2; the scheduler's
+	// Pinned asks for the node to be computed by itself and kept, when it is first needed.
+	Pinned atomic.Bool
+
 	Size   int
 	Device *device.Device
 	Origin origin.Pos
 
-	// These shape the generated code.
-	Fn   ir.Op
+	// These shape the generated code, as Fn does.
 	Imm  uint64
 	Dims []int
 	// Label, if set, names the kernel that stores the node: "softmax" says more than its parts do.
@@ -54,16 +58,12 @@ type Node struct {
 	Arg  uint64
 	Func HostFunc
 
-	// Pinned asks for the node to be computed by itself and kept, when it is first needed.
-	Pinned atomic.Bool
-
 	// Turn is set on a View that only reorders axes, until it is computed.
 	Turn atomic.Pointer[Turn]
 
 	// The rest belongs to the scheduler, under its lock.
 	Src    []*Node       // dropped once Block is set
 	Block  *device.Block // the contents, once computed
-	Runs   uint8         // how often it was computed without being kept, up to 2
 	Walk   uint64        // the walk that Number belongs to
 	Number int
 }

@@ -3,6 +3,7 @@ package schedule
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/host"
@@ -113,7 +114,8 @@ func (p *plan) compile(r *request, stop interrupt.Watch) error {
 }
 
 func (p *plan) run(r *request, stop interrupt.Watch) error {
-	blocks := make([]*device.Block, len(r.nodes))
+	r.blocks = slices.Grow(r.blocks[:0], len(r.nodes))
+	blocks := r.blocks[:len(r.nodes)]
 	defer releaseAll(blocks)
 	launch := p.launchEach
 	if p.compiled && p.replay.reserve(r, blocks) {
@@ -129,6 +131,7 @@ func (p *plan) run(r *request, stop interrupt.Watch) error {
 	for _, number := range p.kept {
 		n := r.nodes[number]
 		n.Block, blocks[number] = blocks[number], nil
+		clear(n.Src) // which may be part of the node
 		n.Src, n.Func = nil, nil
 		n.Turn.Store(nil)
 		n.Block.Keep()
@@ -137,12 +140,13 @@ func (p *plan) run(r *request, stop interrupt.Watch) error {
 }
 
 func (p *plan) launchEach(r *request, blocks []*device.Block, stop interrupt.Watch) error {
-	launch := &device.Launch{Stop: stop}
+	launch := &r.launch
+	launch.Stop = stop
 	for i := range p.steps {
 		s := &p.steps[i]
 		for _, n := range s.fills {
 			var err error
-			if blocks[n], err = allocate(r.nodes[n]); err != nil {
+			if blocks[n], err = allocate(r.nodes[n], r.wishes[n]); err != nil {
 				return blame(r.nodes[n], err)
 			}
 		}
@@ -172,6 +176,7 @@ func (s *step) run(r *request, blocks []*device.Block, l *device.Launch) error {
 
 // bind gives l the step's arguments.
 func (s *step) bind(r *request, blocks []*device.Block, l *device.Launch) device.Bill {
+	clear(l.Buffers)
 	l.Tasks, l.Work, l.Buffers, l.Scalars = s.tasks, s.work, l.Buffers[:0], l.Scalars[:0]
 	for _, n := range s.buffers {
 		block := blocks[n]
@@ -191,6 +196,9 @@ func (s *step) bind(r *request, blocks []*device.Block, l *device.Launch) device
 
 // explain puts a fault of the step's launch in the user's terms.
 func (s *step) explain(r *request, err error) error {
+	if err == nil {
+		return nil
+	}
 	if fault, ok := errors.AsType[*device.Fault](err); ok {
 		culprit := r.nodes[s.faults[fault.Number]]
 		if culprit.Op == graph.Map {

@@ -105,13 +105,17 @@ func releaseHolders() {
 }
 
 // allocate takes back what replays hold if n does not fit otherwise.
-func allocate(n *graph.Node) (*device.Block, error) {
-	block, err := n.Device.Alloc(n.Bytes())
+func allocate(n *graph.Node, w wish) (*device.Block, error) {
+	alloc := n.Device.Alloc
+	if w&keptIfAny != 0 {
+		alloc = n.Device.AllocToKeep
+	}
+	block, err := alloc(n.Bytes())
 	if err == nil || len(holders) == 0 || errors.Is(err, interrupt.Err) {
 		return block, err
 	}
 	releaseHolders()
-	return n.Device.Alloc(n.Bytes())
+	return alloc(n.Bytes())
 }
 
 func releaseAll(blocks []*device.Block) {

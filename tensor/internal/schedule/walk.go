@@ -23,6 +23,8 @@ type request struct {
 	wishes []wish
 	key    []byte
 	stack  []visit
+	blocks []*device.Block // of pending nodes, while a plan runs; all nil otherwise
+	launch device.Launch
 }
 
 type visit struct {
@@ -125,5 +127,6 @@ func (r *request) describe() {
 // finish lets go of the nodes, so that their memory can be collected.
 func (r *request) finish() {
 	clear(r.nodes)
+	clear(r.launch.Buffers)
 	r.nodes, r.wishes = r.nodes[:0], r.wishes[:0]
 }
