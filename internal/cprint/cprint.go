@@ -186,6 +186,8 @@ func (p *printer) statement(v *ir.Value) {
 		p.line("if (RARE((u64)%[1]s >= (u64)%[2]s)) { detail[0] = %[1]s; detail[1] = %[2]s; return %[3]d; }", a[0], a[1], v.Imm+1)
 	case ir.Poll:
 		p.line("if (RARE(*interrupts != seen)) return -1;")
+	case ir.Prefetch:
+		p.line("__builtin_prefetch(%v + %s);", v.Buffer, a[0])
 	case ir.While:
 		p.nested("while ("+a[0]+")", v.Body)
 	case ir.Var, ir.Get:

@@ -51,6 +51,8 @@ var (
 		{Kind: ir.Float64, Lanes: 8}:  "__builtin_ia32_vfmaddpd512_mask(a, b, c, -1, 4)",
 		{Kind: ir.Float32, Lanes: 8}:  "__builtin_ia32_vfmaddps256(a, b, c)",
 		{Kind: ir.Float64, Lanes: 4}:  "__builtin_ia32_vfmaddpd256(a, b, c)",
+		{Kind: ir.Float32, Lanes: 4}:  "__builtin_ia32_vfmaddps(a, b, c)",
+		{Kind: ir.Float64, Lanes: 2}:  "__builtin_ia32_vfmaddpd(a, b, c)",
 	}
 	neonFMA = map[ir.Type]string{
 		{Kind: ir.Float32, Lanes: 4}: "__builtin_aarch64_fmav4sf(a, b, c)",

@@ -121,6 +121,9 @@ func (b *Builder) LoadAhead(buf *Buffer, index *Value, ahead int) *Value {
 	return b.Effect(Load, Scalar(buf.Elem), uint64(ahead), buf, index, b.Index(1), b.True())
 }
 
+// Prefetch hints that an element, which need not exist, is wanted soon.
+func (b *Builder) Prefetch(buf *Buffer, index *Value) { b.Effect(Prefetch, Type{}, 0, buf, index) }
+
 // LoadLanes reads consecutive elements.
 func (b *Builder) LoadLanes(buf *Buffer, index *Value, lanes int) *Value {
 	return b.Effect(Load, Type{buf.Elem, lanes}, 0, buf, index, b.Index(1), b.True())

@@ -90,6 +90,9 @@ const (
 	Check // ok, value: unless the scalar ok holds, ends the launch with fault number Imm and that Int64
 	Bound // index, limit: a Check that 0 <= index < limit, whose fault has both Int64s; limit is not negative
 	Poll  // ends the launch if it has been interrupted
+	// Prefetch takes an index, which may be out of range, and hints that the element is wanted soon.
+	// It is only for devices that run the host's own machine code, and stands outside Lanes loops.
+	Prefetch
 	// Barrier waits for all threads of the work group, which then see what each other have stored.
 	Barrier
 	Halt // ends the thread, in a grouped kernel that has no Barrier
@@ -128,7 +131,7 @@ var ops = [...]struct {
 	Load: {"load", 3}, Store: {"store", 4}, Atomic: {"atomic", 2}, Swap: {"swap", 3}, Watch: {"watch", 1}, Update: {"update", 2},
 	Var: {"var", 1}, Get: {"get", 1}, Set: {"set", 2}, Accumulate: {"accumulate", 2},
 	For: {"for", 2}, Lanes: {"lanes", 2}, If: {"if", 1}, Check: {"check", 2},
-	While: {"while", 1}, Bound: {"bound", 2}, Poll: {"poll", 0}, Extern: {"extern", 0},
+	While: {"while", 1}, Bound: {"bound", 2}, Poll: {"poll", 0}, Prefetch: {"prefetch", 1}, Extern: {"extern", 0},
 }
 
 func (op Op) String() string { return ops[op].name }

@@ -146,6 +146,8 @@ func wellTyped(k *Kernel, v *Value) bool {
 		return are(flag, Scalar(Int64))
 	case Bound:
 		return are(Scalar(Int64), Scalar(Int64))
+	case Prefetch:
+		return are(index) && slices.Contains(k.Buffers, v.Buffer) && v.Buffer.Elem != Mixed
 	case Poll:
 		return true
 	case Barrier, Halt:

@@ -45,6 +45,8 @@ func (p *printer) statement(v *ir.Value) {
 		p.set(v.Args[0], a[1])
 	case ir.Get:
 		p.values[v] = p.get(v.Args[0])
+	case ir.Prefetch:
+		p.prefetch(p.element(scalarName(v.Buffer.Elem.Stored()), p.buffers[v.Buffer], a[0]))
 	case ir.Load, ir.Store:
 		p.values[v] = p.access(v, a)
 	case ir.Atomic, ir.Swap, ir.Update:
