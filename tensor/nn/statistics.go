@@ -62,10 +62,5 @@ func (s statistics) deviation() core.Value { return s.x.Sub(s.mean) }
 // rescaled returns (x - mean) * scale, for a scale of the mean's shape.
 func (s statistics) rescaled(scale core.Value) core.Value {
 	y := scaled(s.deviation, scale)
-	return withGradientOf(y.Sub(s.drift.Mul(scale)), y)
-}
-
-// withGradientOf returns v, to be differentiated as if it were formula, which need not be computed.
-func withGradientOf(formula, v core.Value) core.Value {
-	return core.Record(v, func(g, _ core.Value, _ int) core.Value { return g }, formula)
+	return y.WithGradientOf(y.Sub(s.drift.Mul(scale)))
 }

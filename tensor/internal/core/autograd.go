@@ -17,7 +17,8 @@ type history struct {
 	out    Value // without this history
 	inputs []*history
 	rule   Rule
-	leaf   *Variable // collects the gradient, if set
+	joint  func(g Value) []Value // in place of rule, gives all the inputs' gradients
+	leaf   *Variable             // collects the gradient, if set
 	origin origin.Pos
 	serial uint64      // greater than its inputs'
 	room   [2]*history // for inputs, if there are few
@@ -38,6 +39,19 @@ func Record(out Value, rule Rule, inputs ...Value) Value {
 	}
 	out.history = h
 	return out
+}
+
+// recordJointly is Record for an operation whose gradients share their work.
+func recordJointly(out Value, joint func(g Value) []Value, inputs ...Value) Value {
+	if out = Record(out, nil, inputs...); out.history != nil {
+		out.history.joint = joint
+	}
+	return out
+}
+
+// WithGradientOf returns v, to be differentiated as if it were formula, which need not be computed.
+func (v Value) WithGradientOf(formula Value) Value {
+	return Record(v, func(g, _ Value, _ int) Value { return g }, formula)
 }
 
 // RequiresGrad reports whether a gradient can flow through v.
@@ -106,11 +120,20 @@ func propagate(y Value, wanted func(*history) bool, found func(*history, Value))
 		out := a.out
 		out.history = a.history
 		origin.Set(a.origin)
+		var joint []Value
 		for input, place := range a.from {
 			if !leads(place) {
 				continue
 			}
-			g := a.rule(a.grad, out, input)
+			var g Value
+			if a.joint == nil {
+				g = a.rule(a.grad, out, input)
+			} else {
+				if joint == nil {
+					joint = a.joint(a.grad)
+				}
+				g = joint[input]
+			}
 			if sum := all[place].grad; sum.node != nil {
 				g = sum.Add(g)
 			}

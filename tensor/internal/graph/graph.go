@@ -30,6 +30,7 @@ const (
 	Reduce
 	Scan
 	MatMul
+	Attend
 	Concat
 	ScatterAdd
 	Host

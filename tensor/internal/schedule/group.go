@@ -50,7 +50,7 @@ func group(f *fusion) []*stageGroup {
 
 func (s *stage) isLoopNest() bool {
 	switch s.out.Op {
-	case graph.Host, graph.Scan, graph.ScatterAdd:
+	case graph.Host, graph.Scan, graph.ScatterAdd, graph.Attend:
 		return false
 	}
 	return s.out.Size > 0 && (s.anchor == nil || s.anchor.Op == graph.Reduce)

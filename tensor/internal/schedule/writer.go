@@ -48,6 +48,8 @@ func (g *stageGroup) step() (step, error) {
 
 	w := newWriter(g.stages[len(g.stages)-1].out)
 	switch {
+	case n.Op == graph.Attend:
+		w.writeStage(s, (*reader).writeAttention)
 	case inCrews(n):
 		w.writeForCrews(g)
 	case s.isLoopNest():
