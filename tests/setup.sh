@@ -6,11 +6,14 @@
 #   KILN_TEST_DEVICES the devices whose absence is a failure, unless it is set already
 #   KILN_LIBRARY_PATH with wgpu-native and NVRTC added
 
+# Finding a Python's modules is quick; importing them takes seconds.
+kiln_setup_has() {
+	"$1" -c 'import importlib.util as u, sys; sys.exit(not all(map(u.find_spec, sys.argv[1:])))' "${@:2}" 2>/dev/null
+}
+
 kiln_setup_python() {
 	local env=$1 common=(jupyterlab nbconvert papermill jupyter_kernel_test ipykernel numpy numba safetensors mypy)
-	# Finding the modules is quick; importing them takes seconds.
-	local complete='import importlib.util as u, sys; sys.exit(not all(map(u.find_spec, sys.argv[1:])))'
-	"$KILN_TEST_PYTHON" -c "$complete" "${common[@]}" PIL torch 2>/dev/null && return
+	kiln_setup_has "$KILN_TEST_PYTHON" "${common[@]}" PIL torch && return
 
 	echo "Installing the Python tools into $env" >&2
 	if command -v micromamba >/dev/null && [ ! -e "$env/pyvenv.cfg" ]; then
@@ -68,6 +71,22 @@ kiln_setup_libraries() {
 	fi
 	export KILN_LIBRARY_PATH=${KILN_LIBRARY_PATH:+$KILN_LIBRARY_PATH:}$env/lib
 	export KILN_TEST_CUDA=${KILN_TEST_CUDA:-$(echo "$env"/targets/*-linux)}
+}
+
+# For tests/bench alone, which calls it. This NumPy has OpenBLAS, where PyTorch holds the other to MKL.
+kiln_setup_peers() {
+	local env=$1 packages=(ipykernel numpy jax)
+	command -v "${CXX:-g++}" >/dev/null || kiln_setup_apt build-essential || return # for torch.compile
+	kiln_setup_has "$env/bin/python" "${packages[@]}" && return
+
+	echo "Installing JAX and NumPy into $env" >&2
+	rm -rf "$env"
+	if command -v micromamba >/dev/null; then
+		micromamba create --yes --quiet --prefix "$env" --override-channels --channel conda-forge \
+			python=3.12 "${packages[@]}" 'libblas=*=*openblas' 'jaxlib=*=cpu*'
+	else
+		"$KILN_TEST_PYTHON" -m venv "$env" && "$env/bin/python" -m pip install --quiet "${packages[@]}"
+	fi
 }
 
 kiln_setup() {

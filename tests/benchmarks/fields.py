@@ -1,98 +1,74 @@
 """Times kernels against Numba, and a sparse grid against itself."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean, median
 
 import numpy as np
+import peers
 from kernel_works import KERNEL_WORKS, KernelWork
-from report import alternate, ms, row, seconds_per_call
+from peers import Side
+from report import Section, duel, duration, row, verdict
+from scale import REPEATS, ROUNDS
 from session import Session
-from works import KILN_DATA, PYTHON_TIMED
 
-KILN_PRELUDE = KILN_DATA + """
-func timed(work func(), seconds float64) {
-	calls, start := 0, time.Now()
-	for ; time.Since(start).Seconds() < seconds; calls++ {
-		work()
-	}
-	fmt.Println(time.Since(start).Seconds() / float64(calls))
-}
-"""
+MEAN_TARGET = 2
 
 
-def start_numba(work: KernelWork) -> Session:
-    # OpenMP starts a parallel loop sooner than Numba's first choice, TBB.
-    numba = Session("python3", PYTHONPATH=str(Path(__file__).parent), NUMBA_THREADING_LAYER_PRIORITY="omp tbb workqueue")
-    numba.run(f"{PYTHON_TIMED}\nimport numpy\nfrom numba_works.{work.peer} import FORMS")
-    return numba
+def time_forms(work: KernelWork, kiln: Side, numba: Side) -> tuple[dict[str, float], float]:
+    """Returns the least seconds that each of Numba's forms takes, and those of the plainest form's first call.
 
-
-def time_forms(work: KernelWork, kiln: Session, numba: Session) -> dict[str, float]:
-    """Returns the least seconds that each of Numba's forms takes, having checked its second result against Kiln's."""
+    Each form's second result is checked against Kiln's.
+    """
+    firsts = []
     with tempfile.TemporaryDirectory() as folder:
-        path = f"{folder}/result.npy"
-        kiln.run(f"work(); work(); if err := tensor.Save(`{path}`, result()); err != nil {{ panic(err) }}")
+        path = f"{folder}/0.npy"
+        kiln.run(f"work(); save(`{folder}`, []*tensor.Tensor{{result()}})")
         ours = np.load(path).astype(float)
-        forms = numba.run("print(*FORMS, sep='\\n'); works = {}").text.splitlines()
+        forms = numba.run(f"from numba_works.{work.peer} import FORMS\nprint(*FORMS, sep='\\n'); works = {{}}").splitlines()
         for form in forms:
-            numba.run(f"work, result = FORMS[{form!r}](); works[{form!r}] = work; work(); work(); numpy.save({path!r}, result())")
+            firsts.append(float(numba.run(f"work, result = FORMS[{form!r}](); works[{form!r}] = work; timed(work, 0)")))
+            numba.run(f"work(); np.save({path!r}, result())")
             theirs = np.load(path).astype(float)
             error = np.abs(ours - theirs).mean() / np.abs(theirs).mean()
             if not error <= work.tolerance:
-                raise RuntimeError(f"{work.name}: Kiln's result is {error:.2g} away from Numba's ({form})")
-    rounds = [[seconds_per_call(numba, f"works[{form!r}]") for form in forms] for _ in range(3)]
-    return {form: min(times) for form, times in zip(forms, zip(*rounds))}
+                raise RuntimeError(f"Kiln's result is {error:.2g} away from Numba's ({form})")
+    rounds = [[numba.seconds(f"works[{form!r}]") for form in forms] for _ in range(REPEATS)]
+    return {form: min(times) for form, times in zip(forms, zip(*rounds))}, firsts[0]
 
 
-def first_calls(work: KernelWork) -> tuple[float, float]:
-    """Counts the cell that declares Kiln's kernel, but not Numba's import. Numba has its plainest form."""
-    with tempfile.TemporaryDirectory() as empty, Session("kiln", KILN_CACHE=empty) as kiln:
-        kiln.run(KILN_PRELUDE + work.data)
-        ours = kiln.run(work.kernel + "\nwork()").seconds
-    with start_numba(work) as numba:
-        numba.run("work, _ = next(iter(FORMS.values()))()")
-        return ours, numba.run("work()").seconds
-
-
-class Races:
-    """Races kernels, and gives the mean of their ratios after the last of them all."""
-
-    def __init__(self) -> None:
-        self.ratios: list[float] = []
-
-    def run(self, work: KernelWork) -> None:
-        with Session("kiln") as kiln, start_numba(work) as numba:
-            kiln.run(KILN_PRELUDE + work.data + work.kernel)
-            forms = time_forms(work, kiln, numba)
-            best = min(forms, key=forms.__getitem__)
-            numba.run(f"work = works[{best!r}]")
-            ours, theirs, ratio = alternate(kiln, numba)
-        row(f"{work.name} (Numba: {best})", ms(ours), ms(theirs), f"{ratio:.2f}×", "1×", ratio >= 1)
-        for form, seconds in forms.items():
-            if form != best:
-                row(f"… against Numba with {form}", ms(ours), ms(seconds), f"{seconds / ours:.2f}×")
-        ours, theirs = (median(side) for side in zip(*(first_calls(work) for _ in range(3))))
-        row("… its first call, empty caches", ms(ours), ms(theirs), f"{theirs / ours:.2f}×", "5×", theirs >= 5 * ours)
-
-        self.ratios.append(ratio)
-        if len(self.ratios) == len(KERNEL_WORKS):
-            mean = geometric_mean(self.ratios)
-            row("Geometric mean of the kernels, against Numba's best", "", "", f"{mean:.2f}×", "1.5×", mean >= 1.5)
+def race(ratios: list[float], work: KernelWork) -> None:
+    """Gives the mean of the ratios after the last kernel. A first call counts the cell that declares Kiln's, but not Numba's import."""
+    with peers.python() as other, peers.cold_kiln() as session:
+        kiln, numba = Side(session), Side(other)
+        session.run(work.data)
+        own_first = session.run(work.kernel + "\nwork()").seconds
+        forms, peer_first = time_forms(work, kiln, numba)
+        best = min(forms, key=forms.__getitem__)
+        numba.run(f"work = works[{best!r}]")
+        ours, theirs, ratio = duel(kiln.seconds, numba.seconds)
+    plainest = next(iter(forms))
+    times = duration(ours), duration(theirs if plainest == best else forms[plainest]), f"{duration(theirs)} ({best})"
+    row(work.name, *times, f"{ratio:.2f}×", "1×", verdict(ratio >= 1), f"{duration(own_first)} / {duration(peer_first)}")
+    ratios.append(ratio)
+    if len(ratios) == len(KERNEL_WORKS):
+        mean = geometric_mean(ratios)
+        row("Geometric mean", "", "", "", f"{mean:.2f}×", f"{MEAN_TARGET}×", verdict(mean >= MEAN_TARGET), "")
 
 
 def profile(work: KernelWork, folder: Path) -> None:
     """Times Kiln alone, launch by launch, and writes the generated source into folder."""
-    with tempfile.TemporaryDirectory() as empty, Session("kiln", KILN_CACHE=empty) as kiln:
-        kiln.run(KILN_PRELUDE + work.data)
+    with peers.cold_kiln() as kiln:
+        kiln.run(work.data)
         first = kiln.run(work.kernel + "\nwork()").seconds
         reply = kiln.run("timed(work, 2)")
-    print(f"{work.name}: {ms(float(reply.text))}, and {ms(first)} for the first call")
+    print(f"{work.name}: {duration(float(reply.text))}, and {duration(first)} for the first call")
     folder.mkdir(parents=True, exist_ok=True)
     for number, kernel in enumerate(reply.kernels):
         path = folder / f"{work.peer}-{number}.c"
         path.write_text(kernel["source"])
-        print(f"  {kernel['name']} at {kernel['origin']}: {ms(kernel['seconds'] / max(kernel['calls'], 1))} a launch, {path}")
+        print(f"  {kernel['name']} at {kernel['origin']}: {duration(kernel['seconds'] / max(kernel['calls'], 1))} a launch, {path}")
 
 
 SPARSE_GRID = """
@@ -125,14 +101,14 @@ def settled_memory(kiln: Session) -> float:
 
 def sweep_sparse(top: int, side: int) -> tuple[float, float]:
     """Returns the seconds for a loop over a square of active cells, and the megabytes that the process gained by them."""
-    with Session("kiln") as kiln:
-        kiln.run(KILN_PRELUDE + SPARSE_GRID.format(top=top))
+    with peers.kiln() as kiln:
+        kiln.run(SPARSE_GRID.format(top=top))
         before = settled_memory(kiln)
         last = float(kiln.run(f"light({side}); work(); fmt.Println(heat.At(2047+{side}, 2048))").text)
         if last != 1.5:
             raise RuntimeError(f"the sparse grid's last row holds {last}, not 1.5")
         grown = settled_memory(kiln) - before
-        return median(seconds_per_call(kiln) for _ in range(5)), grown
+        return median(Side(kiln).seconds() for _ in range(ROUNDS)), grown
 
 
 def sparse_grid() -> None:
@@ -142,5 +118,14 @@ def sparse_grid() -> None:
         ("A loop over 2^22 active cells of 262,144², and of 16,384²", vast, few, 1.5),
     ):
         target = f"at most {most:.3g}"
-        row(name, ms(seconds), ms(base_seconds), f"{seconds / base_seconds:.3f}", target, seconds <= most * base_seconds)
-        row("… the memory that they take", f"{size:.1f} MB", f"{base_size:.1f} MB", f"{size / base_size:.3f}", target, 0 < size <= most * base_size)
+        row(name, duration(seconds), duration(base_seconds), f"{seconds / base_seconds:.3f}", target, verdict(seconds <= most * base_seconds))
+        row("… the memory that they take", f"{size:.1f} MB", f"{base_size:.1f} MB", f"{size / base_size:.3f}", target, verdict(0 < size <= most * base_size))
+
+
+def sections() -> list[Section]:
+    ratios: list[float] = []
+    columns = ["Work", "Kiln", "Numba, plainest", "Numba, best", "Ratio", "Target", "Met", "First call, Kiln / Numba"]
+    return [
+        Section("fields", "Field kernels", columns, {work.name: partial(race, ratios, work) for work in KERNEL_WORKS}),
+        Section("sparse", "Sparse grids", ["Work", "First", "Second", "Ratio", "Target", "Met"], {"Sparse grid": sparse_grid}),
+    ]

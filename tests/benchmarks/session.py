@@ -1,16 +1,20 @@
 """Drives a Jupyter kernel as a notebook would."""
 
 import os
+import queue
+import signal
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 import zmq
 from jupyter_client.manager import KernelManager
 
-THREADS = int(os.environ.get("KILN_THREADS") or os.cpu_count() or 1)
+CELL_SECONDS = 300  # ample for torch.compile with an empty cache
 
 
 @dataclass
@@ -22,14 +26,14 @@ class Reply:
 
 class Session:
     def __init__(self, kernel: str, **env: str) -> None:
-        threads = {name: str(THREADS) for name in ("KILN_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")}
         self.manager = KernelManager(kernel_name=kernel)
         start = time.perf_counter()
-        self.manager.start_kernel(env={**os.environ, **threads, **env}, stderr=subprocess.DEVNULL)
+        self.manager.start_kernel(env={**os.environ, **env}, stderr=subprocess.DEVNULL)
+        self.pid: int = getattr(self.manager.provisioner, "pid")
         self.client = self.manager.client()
         # A client that connects before the kernel listens would otherwise wait 100 ms or more to try again.
         self.client.context.setsockopt(zmq.RECONNECT_IVL, 2)
-        self.client.start_channels()
+        self.client.start_channels(hb=False)
         self.client.kernel_info()
         self.client.get_shell_msg(timeout=60)
         self.start_seconds = time.perf_counter() - start
@@ -39,20 +43,39 @@ class Session:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self.client.stop_channels()
         self.manager.shutdown_kernel(now=True)
+
+    @contextmanager
+    def thawed(self) -> Iterator[None]:
+        """Lets the kernel run, and stops it afterwards."""
+        os.kill(self.pid, signal.SIGCONT)
+        yield
+        os.kill(self.pid, signal.SIGSTOP)
+
+    def next_output(self, deadline: float) -> dict[str, Any]:
+        while time.perf_counter() < deadline:
+            try:
+                return self.client.get_iopub_msg(timeout=1)
+            except queue.Empty:
+                if not self.manager.is_alive():
+                    raise RuntimeError("the kernel died") from None
+        raise RuntimeError(f"a cell took more than {CELL_SECONDS} s")
 
     def run(self, code: str) -> Reply:
         reply = Reply()
         start = time.perf_counter()
         request = self.client.execute(code)
         while True:
-            message = self.client.get_iopub_msg(timeout=1200)
+            message = self.next_output(start + CELL_SECONDS)
             kind, content = message["msg_type"], message["content"]
             if message["parent_header"].get("msg_id") != request:
                 continue
             if kind == "error":
-                raise RuntimeError("\n".join([code, *content["traceback"]]))
+                raise RuntimeError("\n".join([content["evalue"], *content["traceback"]]))
             if kind == "stream" and content["name"] == "stdout":
                 reply.text += content["text"]
             elif kind == "stream":  # such as the warning that a loop runs in order
@@ -74,15 +97,12 @@ class Session:
             raise RuntimeError(f"nothing completes {code}")
         return time.perf_counter() - start
 
-    def proc_file(self, name: str) -> str:
-        return f"/proc/{getattr(self.manager.provisioner, 'pid')}/{name}"
-
     def forget_peak(self) -> None:
         """Starts VmHWM again from what the kernel holds now."""
-        with open(self.proc_file("clear_refs"), "w") as control:
+        with open(f"/proc/{self.pid}/clear_refs", "w") as control:
             control.write("5")
 
     def memory(self, figure: str) -> float:
         """Returns a figure such as VmRSS or VmHWM, in megabytes."""
-        with open(self.proc_file("status")) as status:
+        with open(f"/proc/{self.pid}/status") as status:
             return next(int(line.split()[1]) for line in status if line.startswith(figure)) / 1000
