@@ -3,10 +3,12 @@ package tensor_test
 import (
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/device/devicetest"
+	"github.com/kiln-nb/kiln/internal/events"
 	"github.com/kiln-nb/kiln/tensor"
 	"github.com/kiln-nb/kiln/tensor/internal/core"
 	"github.com/kiln-nb/kiln/tensor/nn"
@@ -106,6 +108,23 @@ func TestAttentionTakesExtremeScores(t *testing.T) {
 	slopes := tensor.Grad(out.Sum(), v)[0].Float32s()
 	if got := out.Float32s(); slices.Min(got) != 132 || slices.Max(got) != 132 || slopes[132] != 16 || slices.Max(slopes[:132]) != 0 {
 		t.Errorf("got %v, and the gradient %v", got, slopes)
+	}
+}
+
+func TestAttentionIsNotRepeatedForEachGradient(t *testing.T) {
+	leaf := func() *tensor.Tensor { return tensor.Randn(16, 2).To("GO").Realize().RequireGrad() }
+	q, k, v := leaf(), leaf(), leaf()
+	launches := 0
+	defer events.Watch(func(e events.Event) {
+		if e.Kind == events.Launch && strings.HasPrefix(e.Program.Name, "attention") {
+			launches++
+		}
+	})()
+	for _, g := range tensor.Grad(nn.Attention(q, k, v, true).Realize().Sum(), q, k, v) {
+		g.Realize()
+	}
+	if launches != 3 { // the result, the queries' gradient, and the keys' and values'
+		t.Errorf("%d launches", launches)
 	}
 }
 

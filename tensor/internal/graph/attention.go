@@ -33,6 +33,9 @@ func NewAttend(a Attention, job uint64, src ...*Node) *Node {
 	return n
 }
 
+// HoldsSeveral reports whether n is several arrays, so that whoever asks for one of them alone is likely to ask for the rest.
+func (n *Node) HoldsSeveral() bool { return n.Op == Attend && n.Imm != Attended && n.Imm != ByQueries }
+
 // Attention returns what an Attend node belongs to.
 func (n *Node) Attention() Attention {
 	d := n.Dims

@@ -60,7 +60,7 @@ func walk(roots []*graph.Node, keepAll bool) *request {
 		r.wishes[root.Number] = stored | keptIfAny
 	}
 	for _, n := range slices.Backward(r.nodes) {
-		r.wish(n, keepAll)
+		r.wish(n, keepAll || len(roots) == 1 && n.HoldsSeveral())
 	}
 	r.describe()
 	return r
