@@ -51,19 +51,25 @@ func BenchmarkAttention(b *testing.B) {
 	}
 }
 
-// The channels lie last in memory, as they do between a network's layers.
+// The channels lie last in memory, as they do between a network's layers, and then second, as a user makes them.
 func BenchmarkConv2D(b *testing.B) {
 	for _, c := range []struct{ batch, in, side, out, size, stride int }{
 		{16, 3, 64, 64, 3, 1}, {4, 3, 224, 64, 7, 2}, {8, 64, 56, 64, 3, 1}, {8, 128, 28, 128, 3, 1}, {8, 256, 14, 256, 3, 1},
 		{8, 256, 28, 64, 1, 1}, {8, 64, 56, 128, 3, 2}, {8, 128, 28, 256, 1, 2}, {8, 32, 32, 64, 5, 1}, {7, 37, 29, 53, 3, 1},
 	} {
 		layer, down := nn.NewConv2D(c.in, c.out, c.size, c.stride, c.size/2), (c.side-1)/c.stride+1
-		pixels := tensor.Randn(c.batch, c.side, c.side, c.in).Realize().RequireGrad()
-		g := tensor.Randn(c.batch, down, down, c.out).Realize()
-		apply := func() *tensor.Tensor { return layer.Forward(pixels.Permute(0, 3, 1, 2)).Permute(0, 2, 3, 1) }
-		name, flops := fmt.Sprint(c), 2*g.Size()*c.in*c.size*c.size
-		fastest(b, name+"/forward", flops, func() []*tensor.Tensor { return []*tensor.Tensor{apply()} })
-		fastest(b, name+"/images", flops, func() []*tensor.Tensor { return tensor.Grad(apply().Mul(g).Sum(), pixels) })
-		fastest(b, name+"/weights", flops, func() []*tensor.Tensor { return tensor.Grad(apply().Mul(g).Sum(), layer.W, layer.B) })
+		for _, last := range []bool{true, false} {
+			x, g := tensor.Randn(c.batch, c.in, c.side, c.side).Realize(), tensor.Randn(c.batch, c.out, down, down).Realize()
+			apply := func() *tensor.Tensor { return layer.Forward(x) }
+			if last {
+				x, g = x.Permute(0, 2, 3, 1).Realize(), g.Permute(0, 2, 3, 1).Realize()
+				apply = func() *tensor.Tensor { return layer.Forward(x.Permute(0, 3, 1, 2)).Permute(0, 2, 3, 1) }
+			}
+			x.RequireGrad()
+			name, flops := fmt.Sprint(c, last), 2*g.Size()*c.in*c.size*c.size
+			fastest(b, name+"/forward", flops, func() []*tensor.Tensor { return []*tensor.Tensor{apply()} })
+			fastest(b, name+"/images", flops, func() []*tensor.Tensor { return tensor.Grad(apply().Mul(g).Sum(), x) })
+			fastest(b, name+"/weights", flops, func() []*tensor.Tensor { return tensor.Grad(apply().Mul(g).Sum(), layer.W, layer.B) })
+		}
 	}
 }

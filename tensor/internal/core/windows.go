@@ -52,18 +52,20 @@ func (v Value) unfold(axis, size, stride int) Value {
 		Strides: slices.Insert(strides, axis, stride*strides[axis]),
 	}
 	Count(w.Sizes)
-	return v.chain(v.Through(w, 0), func(g, _ Value) Value {
-		// Parts of the windows that are no longer than the stride do not overlap, so each is put back by a view.
-		var sum Value
-		for from := 0; from < size; from += stride {
-			part := g.Range(axis+1, from, min(size, from+stride)).spaced(axis, stride).shifted(axis, from, length)
-			if from > 0 {
-				part = sum.Add(part)
-			}
-			sum = part
+	return v.chain(v.Through(w, 0), func(g, _ Value) Value { return g.overlaid(axis, stride, 0, length) })
+}
+
+// overlaid undoes unfold by adding up the windows where they overlap. The first starts at offset in an axis of that length.
+func (v Value) overlaid(axis, stride, offset, length int) (sum Value) {
+	// Parts of the windows that are no longer than the stride do not overlap, so each is put back by a view.
+	for from, size := 0, v.shape[axis+1]; from < size; from += stride {
+		part := v.Range(axis+1, from, min(size, from+stride)).spaced(axis, stride).shifted(axis, offset+from, length)
+		if from > 0 {
+			part = sum.Add(part)
 		}
-		return sum
-	})
+		sum = part
+	}
+	return sum
 }
 
 // windows returns [batch, down, across, row, column, channels].
@@ -88,24 +90,37 @@ func (v Value) Conv2D(w Value, stride, pad int) Value {
 	}).Cast(k)
 }
 
+// untangled returns v, or a dense copy if it is a view.
+func (v Value) untangled() Value {
+	if op := v.node.Op; op == graph.Pad || op == graph.View {
+		return v.dense()
+	}
+	return v
+}
+
+// A product with fewer columns than this leaves most lanes idle.
+const fewChannels = 8
+
 // convolve places x at offset in zeros of that size, and multiplies its windows by w, which is
 // [height, width, channels, out]. The windows are never stored: the product reads them as it packs.
 func convolve(x, w Value, stride int, offset, size [2]int) Value {
 	height, width, channels, outs := w.shape[0], w.shape[1], w.shape[2], w.shape[3]
-	framed := x.shifted(2, offset[1], size[1]).shifted(1, offset[0], size[0])
-	if op := framed.node.Op; op == graph.Pad || op == graph.View {
-		framed = framed.dense()
-	}
+	framed := x.shifted(2, offset[1], size[1]).shifted(1, offset[0], size[0]).untangled()
 	patches := framed.Detach().windows(height, width, stride)
 	batch, down, across := patches.shape[0], patches.shape[1], patches.shape[2]
 	depth := height * width * channels
 	out := batchProduct(patches.Reshape(1, batch*down*across, depth), w.Detach().dense().Reshape(1, depth, outs)).Reshape(batch, down, across, outs)
 
 	return Record(out, func(g, _ Value, input int) Value {
-		if input == 0 {
-			spread := g.Unsqueeze(3).spaced(2, stride).Unsqueeze(2).spaced(1, stride)
-			return convolve(spread, w.Flip(0).Flip(1).T(), 1, [2]int{height - 1 - offset[0], width - 1 - offset[1]},
+		if input == 0 && stride == 1 && channels >= fewChannels {
+			return convolve(g, w.Flip(0).Flip(1).T(), 1, [2]int{height - 1 - offset[0], width - 1 - offset[1]},
 				[2]int{x.shape[1] + height - 1, x.shape[2] + width - 1})
+		}
+		if g = g.untangled(); input == 0 {
+			// As a convolution this would multiply by the zeros between strides, or leave most lanes idle.
+			slopes := batchProduct(g.Reshape(1, batch*down*across, outs), w.Reshape(depth, outs).T().dense().Unsqueeze(0))
+			rows := slopes.Reshape(batch, down, across, height, width, channels).Permute(0, 1, 3, 2, 4, 5)
+			return rows.overlaid(1, min(stride, size[0]), -offset[0], x.shape[1]).overlaid(2, min(stride, size[1]), -offset[1], x.shape[2])
 		}
 		// One product for each row of the window, whose elements lie side by side; and for each share of the batch, to occupy the threads.
 		shares := index.GCD(batch, 8)
