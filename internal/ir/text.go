@@ -64,7 +64,7 @@ func (v *Value) describe() string {
 	}
 	words = append(words, v.Op.String())
 	switch {
-	case v.Op == Atomic || v.Op == Update || v.Op == Accumulate:
+	case v.Op == Atomic || v.Op == Update || v.Op == Accumulate || v.Op == Fold:
 		words = append(words, Op(v.Imm).String())
 	case v.Op == Param || v.Op == Half || v.Op == Zip || v.Op == Unzip || v.Op == Check || v.Op == Bound || v.Op == Extern:
 		words = append(words, "#"+strconv.FormatUint(v.Imm, 10))

@@ -83,7 +83,7 @@ func wellTyped(k *Kernel, v *Value) bool {
 			return false
 		}
 	}
-	if t.Lanes&(t.Lanes-1) != 0 {
+	if t.Lanes&(t.Lanes-1) != 0 && !k.Tuned { // emulated vectors are fitted to a Tuned kernel's rows
 		return false
 	}
 	if v.Op.IsArithmetic() {
@@ -122,6 +122,8 @@ func wellTyped(k *Kernel, v *Value) bool {
 		return t.IsVector() && t.Kind != Bool && are(t, t)
 	case Any:
 		return in[0].Kind == Bool && in[0].IsVector() && t == flag
+	case Fold:
+		return in[0].IsVector() && in[1] == index && t == Scalar(in[0].Kind) && Op(v.Imm) != Sub && combines(Op(v.Imm), t.Kind)
 	case Load:
 		return wellAddressed(k, v, t)
 	case Store:

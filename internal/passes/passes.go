@@ -14,8 +14,8 @@ import (
 // A Target is what passes may know about a device.
 type Target struct {
 	VectorBytes int // the width of its vectors; zero keeps everything scalar
-	// PaysPerLane is set where vectors are emulated: a short loop is then
-	// better off with few lanes, and a mask costs less than a second copy of a loop.
+	// PaysPerLane is set where vectors are emulated: a short loop is then better off with
+	// few lanes, of any number, a mask costs less than a second copy of a loop, and there is ir.Fold.
 	PaysPerLane bool
 	Repacks     bool // it has ir.Repack
 

@@ -109,6 +109,12 @@ func widenLoop(c *ir.Copier, loop *ir.Value, target Target) bool {
 		for chains := e.chains(target, len(s.accumulators) > 0); chains > 1 && (!counted || turns >= 2*lanes); chains /= 2 {
 			lanes *= 2
 		}
+	case tuned && target.PaysPerLane:
+		if size <= shortBody && (counted || len(s.accumulators) > 0) {
+			lanes *= interleaved // its few vectors still fit the cache
+		}
+		most, _ := extent(loop)
+		lanes = evenLanes(int(most), lanes)
 	case counted && target.PaysPerLane:
 		lanes = min(lanes, 1<<bits.Len(uint(turns-1)))
 	}
@@ -120,14 +126,18 @@ func widenLoop(c *ir.Copier, loop *ir.Value, target Target) bool {
 		shared.counter = ir.Int64
 	}
 
+	accumulators := s.accumulators
+	if target.PaysPerLane {
+		accumulators = nil // each turn folds its own lanes
+	}
 	// A short reduction would wait for its own last result, so it keeps several that take turns.
 	parts := make([]map[*ir.Value]*ir.Value, 1)
-	if len(s.accumulators) > 0 && size <= shortBody && counted && turns%(interleaved*lanes) == 0 && tuned && !target.PaysPerLane {
+	if len(accumulators) > 0 && size <= shortBody && counted && turns%(interleaved*lanes) == 0 && tuned {
 		parts = make([]map[*ir.Value]*ir.Value, interleaved)
 	}
 	for n := range parts {
 		parts[n] = map[*ir.Value]*ir.Value{}
-		for _, a := range s.accumulators {
+		for _, a := range accumulators {
 			t := ir.Type{Kind: a.Args[0].Type.Kind, Lanes: lanes}
 			parts[n][a.Args[0]] = c.Var(c.Word(t, ir.Op(a.Imm).Identity(t.Kind)))
 		}
@@ -162,7 +172,7 @@ func widenLoop(c *ir.Copier, loop *ir.Value, target Target) bool {
 		write(c.Sub(hi, spare), hi, true)
 	}
 
-	for _, a := range s.accumulators {
+	for _, a := range accumulators {
 		op, variable := ir.Op(a.Imm), c.Of(a.Args[0])
 		all := c.Get(parts[0][a.Args[0]])
 		for _, part := range parts[1:] {
@@ -171,6 +181,16 @@ func widenLoop(c *ir.Copier, loop *ir.Value, target Target) bool {
 		c.Set(variable, c.Op(op, c.Get(variable), foldLanes(c.Builder, op, all)))
 	}
 	return true
+}
+
+// evenLanes returns how many lanes do that many turns in as few steps as the most lanes would, with few to spare.
+func evenLanes(turns, most int) int {
+	const unit = 32
+	if turns <= most {
+		return max(turns, fewestTurns)
+	}
+	steps := (turns-1)/most + 1
+	return min(most, ((turns-1)/steps/unit+1)*unit)
 }
 
 func foldLanes(b *ir.Builder, op ir.Op, x *ir.Value) *ir.Value {

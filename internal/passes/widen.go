@@ -1,6 +1,7 @@
 package passes
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/kiln-nb/kiln/internal/ir"
@@ -229,6 +230,11 @@ func (w *widener) access(v *ir.Value) {
 // update writes a Set or an Accumulate, which comes after recent in its block.
 func (w *widener) update(v *ir.Value, recent []*ir.Value) {
 	variable := w.of(v.Args[0])
+	if w.target.PaysPerLane && w.declaredIn[v.Args[0]] == nil {
+		op := ir.Op(v.Imm)
+		w.Set(variable.scalar, w.Op(op, w.Get(variable.scalar), w.fold(op, w.vector(v.Args[1]))))
+		return
+	}
 	if part := w.parts[v.Args[0]]; part != nil {
 		variable.vector = part
 	}
@@ -248,6 +254,14 @@ func (w *widener) update(v *ir.Value, recent []*ir.Value) {
 		}
 	}
 	w.Set(variable.vector, x)
+}
+
+// fold combines the running lanes of x.
+func (w *widener) fold(op ir.Op, x *ir.Value) *ir.Value {
+	if w.mask != w.tail {
+		x = w.Select(w.mask, x, w.Word(x.Type, op.Identity(x.Type.Kind)))
+	}
+	return w.Pure(ir.Fold, ir.Scalar(x.Type.Kind), uint64(op), x, cmp.Or(w.count, w.Index(w.lanes)))
 }
 
 func (w *widener) blend(mask, x, old *ir.Value) *ir.Value {

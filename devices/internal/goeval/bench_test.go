@@ -2,6 +2,7 @@ package goeval_test
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -56,6 +57,7 @@ func BenchmarkBesideCPU(b *testing.B) {
 					best := [2]time.Duration{time.Hour, time.Hour}
 					for b.Loop() {
 						for i, o := range []operands{cpu, reference} {
+							runtime.GC()  // so that results reuse memory
 							for range 4 { // the other device's threads spin for a while
 								start := time.Now()
 								work.f(o).Realize()

@@ -34,9 +34,6 @@ func integers[T integer]() numeric { return numeric{integerOp[T], convert[T]} }
 
 // compute returns the step for a lanewise instruction. d may be one of the operands.
 func compute(v *ir.Value, d, x, y, z *register) step {
-	if s := accelerated(v, d, x, y, z); s != nil {
-		return s
-	}
 	switch k := v.Args[0].Type.Kind; v.Op {
 	case ir.Select:
 		return moversOf(v.Type.Kind).choose(d, x, y, z)

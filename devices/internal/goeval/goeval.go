@@ -3,6 +3,7 @@
 // Each instruction becomes a closure that works through a whole vector, and the
 // vectors are long, so the cost of calling it is shared among hundreds of lanes. On amd64 the
 // commonest operations have loops in assembly, since Go's compiler does not vectorise.
+// Those are only shortcuts: the Go code defines every operation, and a test holds each loop to it.
 package goeval
 
 import (
@@ -26,6 +27,7 @@ const (
 type backend struct {
 	host.Memory
 	team    *host.Team
+	loops   loopTable
 	scratch [][]byte // by thread; the team runs one launch at a time, so kernels share it
 }
 
@@ -35,7 +37,7 @@ func Open() (device.Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &backend{team: host.NewTeam(threads), scratch: make([][]byte, threads)}, nil
+	return &backend{team: host.NewTeam(threads), loops: hostLoops(), scratch: make([][]byte, threads)}, nil
 }
 
 func (b *backend) Caps() device.Caps {
@@ -56,7 +58,7 @@ func (b *backend) Compile(kernels []*ir.Kernel, stop interrupt.Watch) ([]device.
 		if stop.Raised() {
 			return nil, interrupt.Err
 		}
-		e := &executable{backend: b, plan: newPlan(k), machines: make([]*machine, len(b.scratch))}
+		e := &executable{backend: b, plan: newPlan(k, b.loops), machines: make([]*machine, len(b.scratch))}
 		e.machines[0], e.runner = newMachine(e.plan), e.runTasks
 		built[i] = e
 	}

@@ -98,6 +98,9 @@ func (a *assembler) block(blk *ir.Block) (all steps) {
 		return nil
 	}
 	for i, v := range blk.Values {
+		if a.plan.isNeedless(v) {
+			continue
+		}
 		if i+1 < len(blk.Values) && a.plan.setsInPlace(v, blk.Values[i+1]) {
 			a.registers[v] = a.registers[blk.Values[i+1].Args[0]]
 		}
@@ -117,15 +120,15 @@ func (a *assembler) result(v *ir.Value) *register {
 	}
 	l := a.plan.lives[v]
 	r := &register{shape: shape{v.Type.Size(), v.Type.Lanes}, view: view{spread: -1}}
-	if v.Op == ir.Splat && !l.spelt && v.Type.Kind != ir.Bool && r.size*r.lanes > line {
-		r.lanes, r.spread = line/r.size, 0
+	if v.Op == ir.Splat && !l.spelt && v.Type.Kind != ir.Bool && r.lanes > group {
+		r.lanes, r.spread = group, 0
 	}
-	// Constants and loop indices are not written where they appear, so they share with nothing.
-	shares := v.Op != ir.Const && v.Op != ir.For
+	// These are not written each time that they are reached, so they share with nothing.
+	shares := !isConstant(v) && v.Op != ir.Ramp && v.Op != ir.For && !isFirstLanes(v)
 	if free := a.free[r.shape]; shares && len(free) > 0 {
 		r.home, a.free[r.shape] = free[len(free)-1], free[:len(free)-1]
 	} else {
-		r.home = unsafe.Pointer(&host.Aligned(max(line, r.size*r.lanes))[0])
+		r.home = r.allocate()
 	}
 	if shares {
 		a.dying[l.dies] = append(a.dying[l.dies], r)
@@ -143,25 +146,24 @@ func (a *assembler) release(now int) {
 
 // instruction returns the step for v, or nil if it needs none.
 func (a *assembler) instruction(v *ir.Value) step {
-	var in [4]*register
-	for i, operand := range v.Args {
+	operands := a.plan.operands(v)
+	in := make([]*register, max(3, len(operands)))
+	for i, operand := range operands {
 		in[i] = a.registers[operand]
 	}
-	x, y, m := in[0], in[1], a.machine
+	x, y, m, short := in[0], in[1], a.machine, a.plan.shortcuts[v]
 	switch {
 	case keepsBits(v), v.Op == ir.Get && a.plan.isSteady(v.Args[0], v):
 		a.registers[v] = x
 		return nil
-	case v.Op == ir.Lt && v.Args[0].Op == ir.Ramp && v.Args[1].Op == ir.Splat && v.Args[0].Type.Size() >= 4:
-		return firstLanes(a.result(v), y, v.Args[1].Type.Kind)
+	case isFirstLanes(v):
+		return firstLanes(a.result(v), x, v.Args[1].Type.Kind)
 	case isLanewise(v):
 		a.release(a.plan.lives[v].born) // so that it can overwrite an operand
-		d := a.result(v)
-		s := compute(v, d, x, y, in[2])
-		if v.Op == ir.Select && v.Type.IsVector() {
-			return unlessAllTrue(s, d, x, y)
+		if short != nil {
+			return short.lanewise(a.result(v), in)
 		}
-		return s
+		return compute(v, a.result(v), x, y, in[2])
 	}
 	switch v.Op {
 	case ir.Store:
@@ -211,13 +213,22 @@ func (a *assembler) instruction(v *ir.Value) step {
 	case ir.Task:
 		return func() { *(*int64)(d.at) = int64(m.task) }
 	case ir.Splat:
-		return move.splat(d, x)
-	case ir.Ramp:
-		ramp := host.Aligned(d.size * d.lanes)
-		for i := range d.lanes {
-			move.put(unsafe.Pointer(&ramp[i*d.size]), uint64(i))
+		fill := move.splat(d, x)
+		if !isConstant(v) {
+			return fill
 		}
-		return func() { copy(d.bytes(), ramp) }
+		fill()
+		return nil
+	case ir.Ramp:
+		for i := range d.lanes {
+			move.put(d.lane(i), uint64(i))
+		}
+		return nil
+	case ir.Fold:
+		if short != nil {
+			return short.fold(ir.Op(v.Imm), v.Type.Kind, d, x, y)
+		}
+		return fold(ir.Op(v.Imm), v.Type.Kind, d, x, y)
 	case ir.Half:
 		return func() { copy(d.bytes(), x.bytes()[int(v.Imm)*d.size*d.lanes:]) }
 	case ir.Join:
@@ -237,7 +248,7 @@ func (a *assembler) instruction(v *ir.Value) step {
 		return update(v, a.arrays[v.Buffer], d, x, y, in[2])
 	case ir.Load:
 		load := a.access(v, d)
-		if load.borrows = d.size*d.lanes >= line && a.plan.isSteady(v.Buffer, v); load.borrows {
+		if load.borrows = d.lanes > 1 && a.plan.mayBorrow(v, d.shape); load.borrows {
 			a.borrowers = append(a.borrowers, d)
 		}
 		return move.load(load)

@@ -46,6 +46,34 @@ func elements[T any](a *array, i int64, n int) []T {
 	return unsafe.Slice(element[T](a, i), n)
 }
 
+// spaced returns the first of n elements that lie stride apart, once both ends are known to be in the array.
+func spaced[T any](a *array, first, stride int64, n int) unsafe.Pointer {
+	start := element[T](a, first)
+	element[T](a, first+int64(n-1)*stride)
+	return unsafe.Pointer(start)
+}
+
+// isVast reports whether a vector's worth of such strides could overflow.
+func isVast(stride int64) bool { return stride != int64(int32(stride)) }
+
+// gather and scatter move elements that lie gap bytes apart.
+func gather[T any](out []T, from unsafe.Pointer, gap int) {
+	at := 0
+	for ; len(out) >= 4; out, at = out[4:], at+4*gap {
+		p := unsafe.Add(from, at)
+		out[0], out[1], out[2], out[3] = *(*T)(p), *(*T)(unsafe.Add(p, gap)), *(*T)(unsafe.Add(p, 2*gap)), *(*T)(unsafe.Add(p, 3*gap))
+	}
+	for i := range out {
+		out[i] = *(*T)(unsafe.Add(from, at+i*gap))
+	}
+}
+
+func scatter[T any](to unsafe.Pointer, gap int, in []T) {
+	for i, x := range in {
+		*(*T)(unsafe.Add(to, i*gap)) = x
+	}
+}
+
 // An access is a Load or a Store.
 type access struct {
 	*array
@@ -58,6 +86,9 @@ type access struct {
 func (c *access) running() (n int, mask []byte) {
 	if c.mask == nil {
 		return c.data.lanes, nil
+	}
+	if c.mask.isCounted {
+		return c.mask.trues, nil
 	}
 	mask = c.mask.bytes()
 	switch n = bytes.IndexByte(mask, 0); {
@@ -110,6 +141,7 @@ func (width[T]) load(c *access) step {
 	if d.lanes == 1 {
 		return func() { *(*T)(d.at) = *element[T](a, index.index()) }
 	}
+	room := uint64(d.room())
 	return func() {
 		d.at = d.home
 		n, mask := c.running()
@@ -123,7 +155,7 @@ func (width[T]) load(c *access) step {
 				}
 				out[i] = x
 			}
-		case mask != nil || stride != 1 || n == 0:
+		case mask != nil || n == 0 || isVast(stride):
 			for i := range out[:n] {
 				var x T
 				if mask == nil || mask[i] != 0 {
@@ -131,8 +163,11 @@ func (width[T]) load(c *access) step {
 				}
 				out[i] = x
 			}
-		case c.borrows && n == len(out):
-			d.at = unsafe.Pointer(&elements[T](a, first, n)[0])
+		case stride != 1:
+			gather(out[:n], spaced[T](a, first, stride, n), int(stride)*d.size)
+		case c.borrows && n == len(out) && uint64(first) < a.bytes && uint64(first)*uint64(d.size)+room <= a.bytes:
+			d.at = unsafe.Add(a.start, int(first)*d.size)
+			return
 		default:
 			copy(out, elements[T](a, first, n))
 		}
@@ -155,12 +190,14 @@ func (width[T]) store(c *access) step {
 					*element[T](a, at) = in[i]
 				}
 			}
-		case mask != nil || stride != 1 || n == 0:
+		case mask != nil || n == 0 || isVast(stride):
 			for i, x := range in {
 				if mask == nil || mask[i] != 0 {
 					*element[T](a, first+int64(i)*stride) = x
 				}
 			}
+		case stride != 1:
+			scatter(spaced[T](a, first, stride, n), int(stride)*x.size, in)
 		default:
 			copy(elements[T](a, first, n), in)
 		}

@@ -10,7 +10,9 @@ import (
 type plan struct {
 	*ir.Kernel
 	lives          map[*ir.Value]*life
-	writes         map[any][]int // for each variable and buffer, the times at which it is written, in order
+	mentions       map[*ir.Value]int       // how often each is an operand in the kernel as written
+	shortcuts      map[*ir.Value]*shortcut // for the instructions that assembly does
+	writes         map[any][]int           // for each variable and buffer, the times at which it is written, in order
 	scratchOffsets []int
 	scratchBytes   int
 	clock          int
@@ -25,13 +27,37 @@ type life struct {
 	spelt      bool // some user needs every lane in memory, even of a splat
 }
 
-func newPlan(k *ir.Kernel) *plan {
-	p := &plan{Kernel: k, lives: map[*ir.Value]*life{}, writes: map[any][]int{}}
+// newPlan uses those of the loops that fit, and Go for all else.
+func newPlan(k *ir.Kernel, loops loopTable) *plan {
+	p := &plan{
+		Kernel: k, lives: map[*ir.Value]*life{}, writes: map[any][]int{},
+		mentions: map[*ir.Value]int{}, shortcuts: map[*ir.Value]*shortcut{},
+	}
 	p.scratchOffsets, p.scratchBytes = k.ScratchLayout()
 	p.number(k.Body, 0)
+	k.Body.Walk(func(v *ir.Value) { p.shortcuts[v] = loops.shortcut(v, p.isPartOf) })
 	p.trace(k.Body, nil)
 	return p
 }
+
+// isPartOf reports whether the operand has no other use than v, and is computed as often.
+func (p *plan) isPartOf(operand, v *ir.Value) bool {
+	return p.mentions[operand] == 1 && p.lives[operand].depth == p.lives[v].depth
+}
+
+// operands returns the values that v's step reads, which for a step that does several instructions are theirs.
+func (p *plan) operands(v *ir.Value) []*ir.Value {
+	switch {
+	case isFirstLanes(v):
+		return v.Args[1].Args
+	case p.shortcuts[v] != nil:
+		return p.shortcuts[v].operands
+	}
+	return v.Args
+}
+
+// isNeedless reports whether no step reads v, and it has no effect.
+func (p *plan) isNeedless(v *ir.Value) bool { return v.Op.IsPure() && p.lives[v].uses == 0 }
 
 func (p *plan) tick() int {
 	p.clock++
@@ -46,6 +72,9 @@ func (p *plan) number(blk *ir.Block, depth int) {
 		now := p.tick()
 		l := &life{born: now, dies: now, depth: depth}
 		p.lives[v] = l
+		for _, a := range v.Args {
+			p.mentions[a]++
+		}
 		switch v.Op {
 		case ir.Store, ir.Atomic, ir.Swap, ir.Update:
 			p.writes[v.Buffer] = append(p.writes[v.Buffer], now)
@@ -67,6 +96,9 @@ func (p *plan) trace(blk *ir.Block, loops []*life) {
 		return
 	}
 	for _, v := range slices.Backward(blk.Values) {
+		if p.isNeedless(v) {
+			continue
+		}
 		l := p.lives[v]
 		if v.Op == ir.For || v.Op == ir.While {
 			p.trace(v.Body, append(loops, l))
@@ -74,7 +106,7 @@ func (p *plan) trace(blk *ir.Block, loops []*life) {
 			p.trace(v.Body, loops)
 			p.trace(v.Else, loops)
 		}
-		for _, a := range v.Args {
+		for _, a := range p.operands(v) {
 			operand := p.lives[a]
 			operand.uses++
 			operand.spelt = operand.spelt || !isLanewise(v)
@@ -99,6 +131,13 @@ func (p *plan) isSteady(source any, v *ir.Value) bool {
 	return next == len(times) || times[next] > l.dies
 }
 
+// mayBorrow reports whether a load may leave its lanes in the buffer. Spare lanes are
+// read too, so they must not be elements that another thread could be writing.
+func (p *plan) mayBorrow(load *ir.Value, s shape) bool {
+	shared := load.Buffer.Space == ir.Argument && len(p.writes[load.Buffer]) > 0
+	return p.isSteady(load.Buffer, load) && (!shared || s.room() == s.size*s.lanes)
+}
+
 // setsInPlace reports whether v may be computed straight into the variable that next sets to it.
 func (p *plan) setsInPlace(v, next *ir.Value) bool {
 	return next.Op == ir.Set && next.Args[1] == v && p.lives[v].uses == 1 && isLanewise(v)
@@ -106,7 +145,17 @@ func (p *plan) setsInPlace(v, next *ir.Value) bool {
 
 // isLanewise reports whether each lane of v is computed from that lane of its operands.
 func isLanewise(v *ir.Value) bool {
-	return v.Op.IsArithmetic() || v.Op.IsComparison() || v.Op == ir.Select || v.Op == ir.Convert && !keepsBits(v)
+	return v.Op.IsArithmetic() || v.Op.IsComparison() && !isFirstLanes(v) || v.Op == ir.Select || v.Op == ir.Convert && !keepsBits(v)
+}
+
+// isFirstLanes reports whether v is ramp < splat, the mask of nearly every loop.
+func isFirstLanes(v *ir.Value) bool {
+	return v.Op == ir.Lt && v.Args[0].Op == ir.Ramp && v.Args[1].Op == ir.Splat && v.Args[0].Type.Size() >= 4
+}
+
+func isConstant(v *ir.Value) bool {
+	_, constant := v.Constant()
+	return constant
 }
 
 func keepsBits(v *ir.Value) bool {

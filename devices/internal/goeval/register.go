@@ -4,26 +4,55 @@ import (
 	"bytes"
 	"unsafe"
 
+	"github.com/kiln-nb/kiln/internal/host"
 	"github.com/kiln-nb/kiln/internal/ir"
 )
 
-// Vectors are worked on eight lanes at a time, so every register has room for
-// a line: eight of the widest. What the spare lanes of a short vector hold is never used.
-const line = 64
+// Assembly works on a group of lanes at a time, and Go on eight lanes or a line of bytes.
+// So a register has room for whole groups and lines. What its spare lanes hold is never used.
+const (
+	group = 32
+	line  = 64
+)
 
 type shape struct{ size, lanes int }
+
+// room is how many bytes a step may read or write.
+func (s shape) room() int {
+	if s.lanes == 1 {
+		return 8
+	}
+	return roundUp(s.size*roundUp(s.lanes, group), line)
+}
+
+func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
+
+func (s shape) allocate() unsafe.Pointer {
+	if s.lanes == 1 {
+		return unsafe.Pointer(&new([line / 8]uint64)[0]) // a line, so that threads share none
+	}
+	return unsafe.Pointer(&host.Aligned(s.room())[0])
+}
 
 // A register holds a value. A Bool is a byte, 0 or 1.
 type register struct {
 	view
 	shape
 	home unsafe.Pointer
+	// A mask that isCounted is true in just its first trues lanes.
+	isCounted bool
+	trues     int
+}
+
+func newRegister(s shape) *register {
+	home := s.allocate()
+	return &register{view: view{home, -1}, shape: s, home: home}
 }
 
 // A view is where a register's lanes are.
 type view struct {
 	at unsafe.Pointer // home, or the buffer that a load has left them in
-	// spread masks the offsets of lanes. It is 0 for a splat that is held as one line, and otherwise all ones.
+	// spread masks the offsets of lanes. It is 0 for a splat that is held as one group, and otherwise all ones.
 	spread int
 }
 
@@ -31,6 +60,8 @@ func lanes[T any](r *register) []T { return unsafe.Slice((*T)(r.at), r.lanes) }
 
 func (r *register) bytes() []byte { return unsafe.Slice((*byte)(r.at), r.size*r.lanes) }
 func (r *register) index() int64  { return *(*int64)(r.at) }
+
+func (r *register) lane(i int) unsafe.Pointer { return unsafe.Add(r.at, i*r.size) }
 
 // eight returns lanes i to i+7.
 func eight[T any](v view, i int) *[8]T {
@@ -41,7 +72,7 @@ func eight[T any](v view, i int) *[8]T {
 // count returns how many lanes of type T the register has.
 func count[T any](r *register) int {
 	var lane T
-	return int(uintptr(r.size*r.lanes) / unsafe.Sizeof(lane))
+	return int((uintptr(r.size*r.lanes) + unsafe.Sizeof(lane) - 1) / unsafe.Sizeof(lane))
 }
 
 // unary, binary and ternary apply f to each lane. The compiler inlines a literal that is called once
@@ -119,29 +150,53 @@ func assign(d, x *register) step {
 	return func() { copy(d.bytes(), x.bytes()) }
 }
 
-// unlessAllTrue spares a Select its work under a loop's mask, which is all true in every turn but the last.
-func unlessAllTrue(choose step, d, cond, then *register) step {
-	if then.spread == 0 {
-		return choose
-	}
+// firstLanes returns the step for a mask of the lanes below limit. It writes only those that change.
+func firstLanes(d, limit *register, k ir.Kind) step {
+	get, mask := moversOf(k).get, d.bytes()
+	on := bytes.Repeat([]byte{1}, d.lanes)
+	d.isCounted = true
 	return func() {
-		if bytes.IndexByte(cond.bytes(), 0) < 0 {
-			copy(d.bytes(), then.bytes())
-		} else {
-			choose()
+		word := k.Wrap(get(limit.at))
+		if k.IsSigned() && int64(word) < 0 {
+			word = 0
 		}
+		n := int(min(word, uint64(len(mask))))
+		if n < d.trues {
+			clear(mask[n:d.trues])
+		} else {
+			copy(mask[d.trues:n], on)
+		}
+		d.trues = n
 	}
 }
 
-// firstLanes is ramp < splat, the mask of nearly every loop, without a comparison for each lane.
-func firstLanes(d, splat *register, k ir.Kind) step {
-	on, get := bytes.Repeat([]byte{1}, d.lanes), moversOf(k).get
-	return func() {
-		n := k.Wrap(get(splat.at))
-		if k.IsSigned() && int64(n) < 0 {
-			n = 0
+// fold returns the step that combines the first count lanes of x: a group at a time, and then one by one.
+func fold(op ir.Op, k ir.Kind, d, x, count *register) step {
+	totals, some, one := newRegister(shape{x.size, group}), newRegister(shape{x.size, group}), newRegister(d.shape)
+	addSome, addOne := arithmetic(op, k, totals, totals, some, nil), arithmetic(op, k, d, d, one, nil)
+	addEach := func(r *register, from, to int) {
+		for i := from; i < to; i++ {
+			one.at = r.lane(i)
+			addOne()
 		}
-		mask := d.bytes()
-		clear(mask[copy(mask, on[:min(n, uint64(len(on)))]):])
+	}
+	put, identity := moversOf(k).put, op.Identity(k)
+	return func() {
+		n := x.atMost(count)
+		whole := n / group * group
+		put(d.at, identity)
+		if whole > 0 {
+			copy(totals.bytes(), x.bytes())
+			for i := group; i < whole; i += group {
+				some.at = x.lane(i)
+				addSome()
+			}
+			addEach(totals, 0, group)
+		}
+		addEach(x, whole, n)
+		some.at, one.at = some.home, one.home // x may be in the launch's memory
 	}
 }
+
+// atMost returns the Index in count, held to the lanes that there are.
+func (s shape) atMost(count *register) int { return int(min(max(count.index(), 0), int64(s.lanes))) }

@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package goeval
+
+func hostLoops() loopTable { return nil }
