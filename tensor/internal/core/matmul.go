@@ -3,6 +3,7 @@ package core
 import (
 	"slices"
 
+	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/ir"
 	"github.com/kiln-nb/kiln/tensor/internal/graph"
 )
@@ -84,21 +85,34 @@ const deepestProduct = 1 << 13
 // threads when the result is small, and keeps rounding error from growing with the depth.
 func productInParts(v, u Value, parts int) Value {
 	batch, m, depth, n := v.shape[0], v.shape[1], v.shape[2], u.shape[2]
-	each := (depth + parts - 1) / parts
-	v = v.Pad(2, 0, parts*each-depth, Int(0)).Reshape(batch, m, parts, each).Transpose(1, 2).Reshape(batch*parts, m, each)
-	u = u.Pad(1, 0, parts*each-depth, Int(0)).Reshape(batch*parts, each, n)
-	return batchProduct(v, u).Reshape(batch, parts, m*n).fold(ir.Add, reduction{chosen: []bool{1: true, 2: false}})
+	each := depth / parts
+	whole := parts * each
+	left := v.Range(2, 0, whole).Reshape(batch, m, parts, each).Transpose(1, 2).Reshape(batch*parts, m, each)
+	right := u.Range(1, 0, whole).Reshape(batch*parts, each, n)
+	sum := batchProduct(left, right).Reshape(batch, parts, m, n).fold(ir.Add, reduction{chosen: []bool{1: true, 3: false}, dropped: []int{batch, m, n}})
+	if whole == depth {
+		return sum
+	}
+	// Padding the last part would keep both sides from being read as they lie.
+	return sum.Add(batchProduct(v.Range(2, whole, depth), u.Range(1, whole, depth)))
+}
+
+// isReduction reports whether a product is best left to the loops for sums, which can share a kernel with their neighbours.
+// With a vector for one side, only a processor gains from tiles, and only if the other side is large both ways.
+func isReduction(d *device.Device, m, n, depth int) bool {
+	const shortest, fewest = 32, 1 << 14
+	lines := max(m, n)
+	return depth == 1 || min(m, n) <= 1 && (!d.Caps.FullSpeed || min(lines, depth) < shortest || lines*depth < fewest)
 }
 
 // batchProduct multiplies [batch, m, depth] by [batch, depth, n].
 func batchProduct(v, u Value) Value {
 	batch, m, depth, n := v.shape[0], v.shape[1], v.shape[2], u.shape[2]
 	out := Value{shape: []int{batch, m, n}}
-	if m == 1 || n == 1 || depth == 1 {
-		// Each element of the larger side is used once, so packing it would cost as much as the product.
+	if isReduction(v.node.Device, m, n, depth) {
 		out.node = v.Detach().Unsqueeze(3).Mul(u.Detach().Unsqueeze(1)).fold(ir.Add, reduction{chosen: []bool{2: true, 3: false}}).node
 	} else if parts := (depth-1)/deepestProduct + 1; parts > 2 && m*n <= (m+n)*deepestProduct/4 {
-		out.node = productInParts(v.Detach(), u.Detach(), parts).node
+		out.node = productInParts(v.Detach(), u.Detach(), (parts+3)/4*4).node
 	} else {
 		out.node = graph.NewMatMul(v.node, u.node, batch, m, n, depth)
 	}

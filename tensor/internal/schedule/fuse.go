@@ -140,7 +140,7 @@ func (f *fusion) absorb(n *graph.Node, u use) {
 		if n.Op != graph.Map && (n.Op != graph.Gather || i == 0) {
 			through.path = f.newPath()
 			spreads := (n.Op == graph.View || n.Op == graph.Gather) && n.Size > src.Size
-			through.repeated = u.repeated || spreads || n.Op == graph.MatMul || n.Op == graph.Attend
+			through.repeated = u.repeated || spreads || n.Op == graph.MatMul && n.Dims[2-i] > 1 || n.Op == graph.Attend
 		}
 		f.note(src, through)
 	}

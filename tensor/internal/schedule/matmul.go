@@ -9,70 +9,67 @@ import (
 // A product writes a MatMul. Each task owns one block of the result:
 //
 //	for each slab of k:
-//	  copy the slab of the right side into panels one tile wide
+//	  pack the slab of the right side into panels one tile wide
 //	  for each strip of rows, one tile tall:
-//	    copy the strip of the left side
-//	    for each panel: add strip × panel to a tile of sums held in registers
-//	    after the last slab, run the epilogue on the strip's sums and store them
+//	    pack the strip of the left side
+//	    for each panel:
+//	      add strip × panel to a tile of sums held in registers
+//	      after the last slab, run the epilogue on the sums and store them
 //
-// The copies read through any views, and pad with zeros, so the tile's loop knows nothing of layouts or edges.
+// Packing reads through any views, and is left out where a side is as quickly read where it lies. A tile
+// that would cross the result's edge is moved back over its neighbour, so its loop needs no masks.
 type product struct {
 	*reader
 	tiling
-	node              *graph.Node
-	m, n, k           int
-	batch             index.Expr
-	top, left         *ir.Value // the block's first row and column
-	slab, deep        *ir.Value // the slab's first k, and how many it has
-	strips, panels    *ir.Buffer
-	sums              *ir.Buffer
-	leftByColumn      bool // the left side's neighbours in memory are in one column
-	rightByColumn     bool
-	run               int // if not zero, a row of the left side is pieces this long, as a convolution's windows are
-	rowStep, deepStep int // between elements of strips
+	node        *graph.Node
+	m, n, k     int
+	left, right *factor // swapped, along with m and n, if the transpose is the easier product
+	batch       index.Expr
+	top, side   *ir.Value // the block's first row and column
+	slab, deep  *ir.Value // the slab's first k, and how many it has
+	sums        *ir.Buffer
 }
 
 func (r *reader) writeMatMul() {
 	n := r.stage.anchor
-	batches := n.Dims[0]
-	p := &product{reader: r, node: n, m: n.Dims[1], n: n.Dims[2], k: n.Dims[3]}
-	p.leftByColumn, p.run = p.survey(n.Src[0], p.m, p.k)
-	p.rightByColumn, _ = p.survey(n.Src[1], p.k, p.n)
-	if p.leftByColumn || p.run*n.Kind.Size() > 4*deepestBlock {
-		p.run = 0
+	p := &product{reader: r, node: n, k: n.Dims[3]}
+	p.left, p.right = p.newFactor(0), p.newFactor(1)
+	if isEasierTransposed(p.left.layout, p.right.layout, p.k) {
+		p.left, p.right = p.right, p.left
 	}
-	p.tiling = tile(n.Device.Caps, n.Kind.Size(), batches, p.m, p.n, p.k, max(1, p.run))
+	p.m, p.n = p.left.lines, p.right.lines
+	p.tiling = tile(problem{n.Device.Caps, max(4, n.Kind.Size()), n.Dims[0], p.k, p.left.layout, p.right.layout})
 	r.headline("matmul", n)
-	r.step.tasks, r.step.work = batches*p.down*p.across, n.Size*(1+p.k/8)
+	r.step.tasks, r.step.work = n.Dims[0]*p.down*p.across, p.work
 	r.step.flops = 2 * int64(n.Size) * int64(p.k)
-
-	if p.leftByColumn {
-		p.rowStep, p.deepStep = 1, padded(p.rows)
-		p.strips = r.Scratch(n.Kind, p.depth*p.deepStep)
-	} else {
-		p.rowStep, p.deepStep = padded(p.depth), 1
-		p.strips = r.Scratch(n.Kind, p.tileRows*p.rowStep)
-	}
-	p.panels = r.Scratch(n.Kind, p.depth*p.columns)
-	if p.k > p.depth {
-		p.sums = r.Scratch(n.Kind, p.rows*p.columns)
-	} else {
-		p.sums = r.Scratch(n.Kind, p.tileRows*p.columns)
-	}
 
 	place, column := r.DivMod(r.Variable(r.Task(), r.step.tasks), p.across)
 	batch, row := r.DivMod(place, p.down)
-	p.batch, p.top, p.left = batch, row.Times(p.rows).Emit(r.Builder), column.Times(p.columns).Emit(r.Builder)
-	r.For(r.Index(0), r.Index(p.k), p.depth, p.writeSlab)
+	p.batch, p.top, p.side = batch, row.Times(p.rows).Emit(r.Builder), column.Times(p.columns).Emit(r.Builder)
+	if p.dots {
+		p.writeDots()
+		return
+	}
+	switch {
+	case p.packsLeft && p.left.alongK:
+		p.left.packed = r.Scratch(n.Kind, p.tileRows*padded(p.depth))
+	case p.packsLeft:
+		p.left.packed = r.Scratch(n.Kind, p.depth*padded(p.rows))
+	}
+	if p.packsRight {
+		p.right.packed = r.Scratch(n.Kind, p.panelDepth()*p.columns)
+	}
+	if p.k > p.depth {
+		p.sums = r.Scratch(n.Kind, p.rows*p.columns)
+	}
+	p.eachSlab(p.writeSlab)
 }
 
-// survey reports whether walking down a column of an operand loads neighbours more often than
-// walking along a row, and the length of the pieces that its rows are in, if they are.
-func (p *product) survey(operand *graph.Node, rows, columns int) (byColumn bool, run int) {
-	r := newWriter(nil).newReader(p.stage)
-	batch, row, column := r.Variable(r.Task(), p.node.Dims[0]), r.Variable(r.Task(), rows), r.Variable(r.Task(), columns)
-	r.read(operand, flatten(graph.Axis{Len: rows, Inner: columns}, batch, row, column))
-	return r.scattered(row) < r.scattered(column), r.Cut(column)
+func (p *product) eachSlab(body func()) {
+	p.For(p.Index(0), p.Index(p.k), p.depth, func(slab *ir.Value) {
+		p.slab, p.deep = slab, p.span(slab, p.depth, p.k)
+		body()
+	})
 }
 
 // span returns how much of a block of that size, starting at from, lies below total.
@@ -83,138 +80,161 @@ func (p *product) span(from *ir.Value, size, total int) *ir.Value {
 	return p.With(ir.Min, p.Sub(p.Index(total), from), int64(size))
 }
 
-func (p *product) times(x *ir.Value, n int) *ir.Value { return p.With(ir.Mul, x, int64(n)) }
+// back returns from, a multiple of size, moved back if so many from there on would not lie below total.
+func (p *product) back(from *ir.Value, size, total int) *ir.Value {
+	switch {
+	case total <= size:
+		return p.Index(0)
+	case total%size == 0:
+		return from
+	}
+	return p.With(ir.Min, from, int64(total-size))
+}
 
-func (p *product) writeSlab(slab *ir.Value) {
-	p.slab, p.deep = slab, p.span(slab, p.depth, p.k)
-	tall, wide := p.span(p.top, p.rows, p.m), p.span(p.left, p.columns, p.n)
-	zero := p.Index(0)
-	p.packRight(wide)
-	if p.leftByColumn {
-		p.For(zero, p.deep, 1, func(k *ir.Value) {
-			p.Lanes(zero, p.Index(p.rows), func(i *ir.Value) { p.packLeft(zero, i, k, p.along(k), p.rows) })
-		})
+func (p *product) times(x *ir.Value, n int) *ir.Value { return p.With(ir.Mul, x, int64(n)) }
+func (p *product) plus(x *ir.Value, n int) *ir.Value  { return p.With(ir.Add, x, int64(n)) }
+
+// width is how many different columns a tile has.
+func (p *product) width() int { return min(p.tileColumns, p.n) }
+
+// column is where in a tile its vector number j starts.
+func (p *product) column(j int) int { return max(0, min(j*p.lanes, p.width()-p.lanes)) }
+
+// A tileAt is a tile's place: how far into the block it was meant to be, and its first row and column of the result.
+type tileAt struct{ strip, panel, row, column *ir.Value }
+
+func (p *product) writeSlab() {
+	zero, tall, wide := p.Index(0), p.span(p.top, p.rows, p.m), p.span(p.side, p.columns, p.n)
+	if p.packsRight {
+		p.packPanels(wide)
+	}
+	if p.packsLeft && !p.left.alongK {
+		p.packBlock()
 	}
 	p.For(zero, tall, p.tileRows, func(strip *ir.Value) {
-		first, sums := strip, zero
-		if !p.leftByColumn {
-			first = zero
-			p.For(zero, p.Index(p.tileRows), 1, func(i *ir.Value) { p.packRow(strip, i) })
-		}
-		if p.k > p.depth {
-			sums = p.times(strip, p.columns)
-		}
-		p.For(zero, wide, p.tileColumns, func(panel *ir.Value) { p.writeTile(first, panel, p.Add(sums, panel)) })
-		p.If(p.Op(ir.Le, p.Index(p.k-p.depth), slab), func() { p.writeEpilogue(p.Add(p.top, strip), wide, sums) }, nil)
-	})
-}
-
-// operand returns an element of one side, or zero if guarded, its row or column, is not below limit.
-func (p *product) operand(side int, row, column index.Expr, guarded *ir.Value, limit, unit int) *ir.Value {
-	a := [2]graph.Axis{{Len: p.m, Inner: p.k}, {Len: p.k, Inner: p.n}}[side]
-	inside := p.True()
-	if limit%unit != 0 {
-		inside = p.With(ir.Lt, guarded, int64(limit))
-	}
-	at := flatten(a, p.batch, row, column)
-	return p.readIf(inside, p.Word(ir.Scalar(p.node.Kind), 0), p.node.Src[side], at)
-}
-
-// along returns the slab's k as an index into the operands.
-func (p *product) along(k *ir.Value) index.Expr { return p.Variable(p.Add(p.slab, k), p.k) }
-
-func (p *product) packRow(strip, i *ir.Value) {
-	zero := p.Index(0)
-	if p.run == 0 {
-		p.Lanes(zero, p.deep, func(k *ir.Value) { p.packLeft(strip, i, k, p.along(k), p.tileRows) })
-		return
-	}
-	p.For(zero, p.deep, p.run, func(start *ir.Value) {
-		piece := p.Variable(p.With(ir.Div, p.Add(p.slab, start), int64(p.run)), p.k/p.run)
-		p.Lanes(zero, p.Index(p.run), func(k *ir.Value) {
-			p.packLeft(strip, i, p.Add(start, k), piece.Times(p.run).Plus(p.Variable(k, p.run)), p.tileRows)
+		row := p.back(p.Add(p.top, strip), p.tileRows, p.m)
+		left := p.strip(row)
+		p.For(zero, wide, p.tileColumns, func(panel *ir.Value) {
+			t := tileAt{strip, panel, row, p.back(p.Add(p.side, panel), p.tileColumns, p.n)}
+			p.settle(t, p.multiply(t, left))
 		})
 	})
 }
 
-func (p *product) packLeft(strip, i, k *ir.Value, column index.Expr, unit int) {
-	row := p.Add(p.Add(p.top, strip), i)
-	p.Store(p.strips, p.Add(p.times(i, p.rowStep), p.times(k, p.deepStep)), p.operand(0, p.Variable(row, p.m), column, row, p.m, unit))
-}
-
-func (p *product) packRight(wide *ir.Value) {
-	zero := p.Index(0)
-	element := func(k, j *ir.Value) *ir.Value {
-		column := p.Add(p.left, j)
-		return p.operand(1, p.along(k), p.Variable(column, p.n), column, p.n, p.tileColumns)
+// multiply returns the slab's part of a tile's sums, as variables, row by row.
+func (p *product) multiply(t tileAt, left patch) []*ir.Value {
+	right, column := p.packedPanel(t.panel), func(j int) int { return j * p.lanes }
+	if !p.packsRight {
+		right, column = p.lying(p.right, t.column), p.column
 	}
-	fillRow := func(panel, k *ir.Value, from func(j *ir.Value) *ir.Value) {
-		p.Lanes(zero, p.Index(p.tileColumns), func(j *ir.Value) {
-			p.Store(p.panels, p.Add(p.Add(p.times(panel, p.depth), p.times(k, p.tileColumns)), j), from(j))
-		})
-	}
-	if !p.rightByColumn {
-		p.For(zero, p.deep, 1, func(k *ir.Value) {
-			p.For(zero, wide, p.tileColumns, func(panel *ir.Value) {
-				fillRow(panel, k, func(j *ir.Value) *ir.Value { return element(k, p.Add(panel, j)) })
-			})
-		})
-		return
-	}
-	// The columns are first copied as they lie. Picking across them is quick only once they cannot evict each other.
-	step := padded(p.depth)
-	columns := p.Scratch(p.node.Kind, p.tileColumns*step)
-	p.For(zero, wide, p.tileColumns, func(panel *ir.Value) {
-		p.For(zero, p.Index(p.tileColumns), 1, func(j *ir.Value) {
-			p.Lanes(zero, p.deep, func(k *ir.Value) { p.Store(columns, p.Add(p.times(j, step), k), element(k, p.Add(panel, j))) })
-		})
-		p.For(zero, p.deep, 1, func(k *ir.Value) {
-			fillRow(panel, k, func(j *ir.Value) *ir.Value { return p.Load(columns, p.Add(p.times(j, step), k)) })
-		})
-	})
-}
-
-// padded rounds a row's length up to an odd number of cache lines, which keeps rows from evicting each other.
-func padded(length int) int { return (ceilDiv(length, 16) | 1) * 16 }
-
-// writeTile multiplies the strip that starts at row first by a panel, into the sums that start at corner.
-func (p *product) writeTile(first, panel, corner *ir.Value) {
-	vectors := p.tileColumns / p.lanes
-	totals := make([]*ir.Value, p.tileRows*vectors)
+	totals := make([]*ir.Value, p.tileRows*p.vectors())
 	for i := range totals {
 		totals[i] = p.Var(p.Word(ir.Type{Kind: p.node.Kind, Lanes: p.lanes}, 0))
 	}
-	plus := func(x *ir.Value, n int) *ir.Value { return p.With(ir.Add, x, int64(n)) }
 	p.For(p.Index(0), p.deep, 1, func(k *ir.Value) {
-		right := make([]*ir.Value, vectors)
-		for j := range right {
-			right[j] = p.LoadLanes(p.panels, plus(p.Add(p.times(panel, p.depth), p.times(k, p.tileColumns)), j*p.lanes), p.lanes)
+		if p.fetchesLeft {
+			p.fetchNextStrip(t, k)
+		}
+		if p.fetchesRight && !p.packsRight {
+			p.fetchNextSlab(t, right, k)
+		}
+		row := make([]*ir.Value, p.vectors())
+		for j := range row {
+			row[j] = p.LoadLanes(right.buffer, p.place(right, column(j), k), p.lanes)
 		}
 		for i := range p.tileRows {
-			left := p.Splat(p.Load(p.strips, plus(p.Add(first, p.times(k, p.deepStep)), i*p.rowStep)), p.lanes)
-			for j, total := range totals[i*vectors:][:vectors] {
-				p.Set(total, p.Op(ir.MulAdd, left, right[j], p.Get(total)))
+			x := p.Splat(p.Load(left.buffer, p.place(left, i, k)), p.lanes)
+			for j, total := range totals[i*len(row):][:len(row)] {
+				p.Set(total, p.Op(ir.MulAdd, x, row[j], p.Get(total)))
 			}
 		}
 	})
-	place := func(i int) *ir.Value { return plus(corner, i/vectors*p.columns+i%vectors*p.lanes) }
-	p.If(p.Op(ir.Lt, p.Index(0), p.slab), func() {
-		for i, total := range totals {
-			p.Set(total, p.Add(p.Get(total), p.LoadLanes(p.sums, place(i), p.lanes)))
-		}
-	}, nil)
-	for i, total := range totals {
-		p.Store(p.sums, place(i), p.Get(total))
+	return totals
+}
+
+// fetchNextStrip asks for a little of the next strip in each turn of a tile's loop. A burst of requests would stall it.
+func (p *product) fetchNextStrip(t tileAt, k *ir.Value) {
+	next := p.lying(p.left, t.row)
+	row := p.With(ir.And, k, int64(ceilPower(p.tileRows)-1))
+	if p.columns >= p.tileRows*p.tileColumns {
+		row = p.With(ir.Min, p.With(ir.Div, t.panel, int64(p.tileColumns)), int64(p.tileRows-1))
+	}
+	next.start = p.Add(next.start, p.times(row, next.lineStep))
+	p.Prefetch(next.buffer, p.place(next, p.tileRows, k))
+}
+
+// fetchNextSlab does the same for the panel below. The first strips each ask for some of its vectors.
+func (p *product) fetchNextSlab(t tileAt, right patch, k *ir.Value) {
+	each := ceilDiv(p.vectors(), p.rows/p.tileRows)
+	first := p.With(ir.Min, p.times(p.With(ir.Div, t.strip, int64(p.tileRows)), each), int64(p.vectors()-each))
+	right.start = p.Add(p.plus(right.start, p.depth*right.kStep), p.times(first, p.lanes))
+	for j := range each {
+		p.Prefetch(right.buffer, p.place(right, j*p.lanes, k))
 	}
 }
 
-func (p *product) writeEpilogue(top, wide, sums *ir.Value) {
-	p.For(p.Index(0), p.span(top, p.tileRows, p.m), 1, func(i *ir.Value) {
-		row := p.Variable(p.Add(top, i), p.m)
-		p.Lanes(p.Index(0), wide, func(j *ir.Value) {
-			p.anchor = p.Load(p.sums, p.Add(p.Add(sums, p.times(i, p.columns)), j))
-			at := flatten(graph.Axis{Len: p.m, Inner: p.n}, p.batch, row, p.Variable(p.Add(p.left, j), p.n))
-			p.store(at, p.read(p.stage.root, at))
+// settle adds the earlier slabs' sums to a tile's, and puts them by for the next slab or finishes them.
+func (p *product) settle(t tileAt, totals []*ir.Value) {
+	if p.sums == nil {
+		p.finishTile(t, totals)
+		return
+	}
+	corner := p.Add(p.times(t.strip, p.columns), p.times(t.panel, p.tileRows))
+	p.If(p.Op(ir.Lt, p.Index(0), p.slab), func() {
+		for i, total := range totals {
+			p.Set(total, p.Add(p.Get(total), p.LoadLanes(p.sums, p.plus(corner, i*p.lanes), p.lanes)))
+		}
+	}, nil)
+	p.If(p.With(ir.Lt, p.slab, int64(p.k-p.depth)), func() {
+		for i, total := range totals {
+			p.Store(p.sums, p.plus(corner, i*p.lanes), p.Get(total))
+		}
+	}, func() { p.finishTile(t, totals) })
+}
+
+// result returns the index in the MatMul of a row and column of the product.
+func (p *product) result(row, column *ir.Value) index.Expr {
+	i, j := p.Variable(row, p.m), p.Variable(column, p.n)
+	if !p.left.wasLeft {
+		i, j = j, i
+	}
+	return flatten(graph.Axis{Len: p.node.Dims[1], Inner: p.node.Dims[2]}, p.batch, i, j)
+}
+
+// finishSum runs the epilogue on one sum, and stores what it gives.
+func (p *product) finishSum(row, column, sum *ir.Value) {
+	p.anchor = sum
+	at := p.result(row, column)
+	p.store(at, p.read(p.stage.root, at))
+}
+
+func (p *product) finishTile(t tileAt, totals []*ir.Value) {
+	put := func(store func(*ir.Buffer, *ir.Value, *ir.Value), to *ir.Buffer, corner *ir.Value, step int) {
+		for i, total := range totals {
+			store(to, p.plus(corner, i/p.vectors()*step+p.column(i%p.vectors())), p.Get(total))
+		}
+	}
+	if s, caps := p.stage, p.node.Device.Caps; s.out == p.node && p.left.wasLeft && caps.FullSpeed {
+		// With no epilogue the sums go straight out. Where tiles overlap, both store the same bits.
+		store := p.Store
+		if caps.StreamsFrom > 0 && s.out.Bytes() >= caps.StreamsFrom && len(s.fusion.uses[s.out.Number]) == 0 && p.n%p.lanes == 0 {
+			store = p.Stream
+		}
+		out, corner := p.address(s.out, p.result(t.row, t.column))
+		put(store, out, corner, p.n)
+		return
+	}
+	finished := p.Scratch(p.node.Kind, p.tileRows*p.tileColumns)
+	put(p.Store, finished, p.Index(0), p.tileColumns)
+	overlap := func(meant, moved *ir.Value, size, total int) *ir.Value {
+		if total%size == 0 || total < size {
+			return p.Index(0)
+		}
+		return p.Sub(meant, moved)
+	}
+	p.For(overlap(p.Add(p.top, t.strip), t.row, p.tileRows, p.m), p.Index(p.tileRows), 1, func(i *ir.Value) {
+		p.Lanes(overlap(p.Add(p.side, t.panel), t.column, p.tileColumns, p.n), p.Index(p.width()), func(j *ir.Value) {
+			p.finishSum(p.Add(t.row, i), p.Add(t.column, j), p.Load(finished, p.Add(p.times(i, p.tileColumns), j)))
 		})
 	})
 }
