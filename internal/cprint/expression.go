@@ -58,7 +58,7 @@ func (p *printer) expression(v *ir.Value, a []string) string {
 			return a[0] + " * " + a[1] + " + " + a[2]
 		}
 		return p.function(ir.FMA, t, a)
-	case ir.Splat, ir.Ramp, ir.Half, ir.Join, ir.Zip, ir.Unzip, ir.Any:
+	case ir.Splat, ir.Ramp, ir.Half, ir.Join, ir.Zip, ir.Unzip, ir.Slide, ir.Any:
 		return p.acrossLanes(v, a)
 	}
 	return p.function(v.Op, t, a)
@@ -132,7 +132,7 @@ func (p *printer) acrossLanes(v *ir.Value, a []string) string {
 		return "{" + listLanes(t, "#", ", ") + "}"
 	case ir.Half:
 		return p.half(t, a[0], int(v.Imm))
-	case ir.Zip, ir.Unzip:
+	case ir.Zip, ir.Unzip, ir.Slide:
 		return p.helper(fmt.Sprint(v.Op.String(), v.Imm), t, "T", "T a, T b", a, func() string {
 			order := make([]string, t.Lanes)
 			for i := range order {

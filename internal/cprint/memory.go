@@ -71,12 +71,12 @@ func (p *printer) access(v *ir.Value, t ir.Type, a []string) string {
 // That spares reading the memory that it overwrites.
 func (p *printer) streamOr(v *ir.Value, a []string) string {
 	t := v.Args[3].Type
-	if v.Imm != ir.Streaming || !p.isa.Streams || t.Size()*t.Lanes != p.isa.VectorBytes || v.Args[0].Type.IsVector() || !v.Args[1].Is(1) {
+	if v.Imm != ir.Streaming || !p.isa.Streams || !p.isa.fills(t.Size()*t.Lanes) || v.Args[0].Type.IsVector() || !v.Args[1].Is(1) {
 		return ""
 	}
 	p.streamed = true
 	place := base(v, t) + " + " + a[0]
-	whole := fmt.Sprintf("(u64)(%s) %% %d == 0", place, p.isa.VectorBytes)
+	whole := fmt.Sprintf("(u64)(%s) %% %d == 0", place, t.Size()*t.Lanes)
 	if v.Args[2].Op != ir.Const {
 		whole += " && " + p.maskBits(v.Args[2].Type, a[2]) + " == " + allLanes(t)
 	}

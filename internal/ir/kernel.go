@@ -130,10 +130,13 @@ func (k *Kernel) Count(space Space) int {
 	return n
 }
 
-// Source returns which lane of its operands, counting on through the second, goes to lane i of a Zip or an Unzip.
+// Source returns which lane of its operands, counting on through the second, goes to lane i of a Zip, an Unzip or a Slide.
 func (v *Value) Source(i int) int {
-	if v.Op == Unzip {
+	switch v.Op {
+	case Unzip:
 		return 2*i + int(v.Imm)
+	case Slide:
+		return i + int(v.Imm)
 	}
 	return i%2*v.Type.Lanes + (int(v.Imm)*v.Type.Lanes+i)/2
 }

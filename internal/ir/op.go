@@ -64,6 +64,7 @@ const (
 	Join  // two vectors, or in a grouped kernel two scalars, as the low and high halves of one
 	Zip   // the low (Imm 0) or high (Imm 1) half of a0, b0, a1, b1, ...; not of Bool
 	Unzip // the even (Imm 0) or odd (Imm 1) lanes of a and then of b; not of Bool
+	Slide // as many lanes as a has, from lane Imm of a on into b; not of Bool, and only in a Tuned kernel that is not grouped
 	Any   // a scalar Bool: whether any lane is true
 	// Fold takes a vector and an Index, and combines that many of the first lanes by Op(Imm), in any order.
 	// It is only for devices that emulate vectors.
@@ -130,7 +131,7 @@ var ops = [...]struct {
 	Exp: {"exp", 1}, Exp2: {"exp2", 1}, Log: {"log", 1}, Log2: {"log2", 1}, Sin: {"sin", 1},
 	Cos: {"cos", 1}, Tan: {"tan", 1}, Tanh: {"tanh", 1}, Erf: {"erf", 1}, Pow: {"pow", 2},
 	Splat: {"splat", 1}, Ramp: {"ramp", 0}, Half: {"half", 1}, Join: {"join", 2},
-	Zip: {"zip", 2}, Unzip: {"unzip", 2}, Any: {"any", 1}, Fold: {"fold", 2},
+	Zip: {"zip", 2}, Unzip: {"unzip", 2}, Slide: {"slide", 2}, Any: {"any", 1}, Fold: {"fold", 2},
 	Load: {"load", 3}, Store: {"store", 4}, Atomic: {"atomic", 2}, Swap: {"swap", 3}, Watch: {"watch", 1}, Update: {"update", 2},
 	Var: {"var", 1}, Get: {"get", 1}, Set: {"set", 2}, Accumulate: {"accumulate", 2},
 	For: {"for", 2}, Lanes: {"lanes", 2}, If: {"if", 1}, Check: {"check", 2},

@@ -118,7 +118,7 @@ func wellTyped(k *Kernel, v *Value) bool {
 		return t != flag && are(Type{t.Kind, 2 * t.Lanes})
 	case Join:
 		return (in[0].IsVector() || k.Group > 0) && in[0] == in[1] && t == Type{in[0].Kind, 2 * in[0].Lanes}
-	case Zip, Unzip:
+	case Zip, Unzip, Slide:
 		return t.IsVector() && t.Kind != Bool && are(t, t)
 	case Any:
 		return in[0].Kind == Bool && in[0].IsVector() && t == flag

@@ -82,7 +82,7 @@ func (p *printer) expression(v *ir.Value, a []val) val {
 		return p.shuffle(t, a[0], a[0], func(i int) int { return int(v.Imm)*t.Lanes + i })
 	case ir.Join:
 		return p.shuffle(t, a[0], a[1], func(i int) int { return i })
-	case ir.Zip, ir.Unzip:
+	case ir.Zip, ir.Unzip, ir.Slide:
 		return p.shuffle(t, a[0], a[1], v.Source)
 	case ir.Any:
 		return p.emit("i1", "icmp ne %v, 0", p.bits(v.Args[0].Type.Lanes, a[0]))

@@ -50,7 +50,7 @@ func (p *printer) access(v *ir.Value, a []val) val {
 	switch {
 	case !m.t.IsVector():
 		return p.whole(m, first)
-	case stride.Is(1) && m.stores() && v.Imm == ir.Streaming && p.Streams && m.t.Size()*m.t.Lanes == p.VectorBytes:
+	case stride.Is(1) && m.stores() && v.Imm == ir.Streaming && p.Streams && m.t.Size()*m.t.Lanes >= 16 && m.t.Size()*m.t.Lanes <= p.VectorBytes:
 		return p.streaming(m, first)
 	case stride.Is(1):
 		if !m.stores() && v.Imm != 0 {
@@ -110,13 +110,14 @@ func (p *printer) contiguous(m move, first val) val {
 func (p *printer) streaming(m move, first val) val {
 	p.streamed = true
 	p.global("!2 = !{i32 1}")
-	past := p.arithmetic(ir.And, index, p.cast("ptrtoint", first, "i64"), number(p.VectorBytes-1))
+	bytes := m.t.Size() * m.t.Lanes
+	past := p.arithmetic(ir.And, index, p.cast("ptrtoint", first, "i64"), number(bytes-1))
 	fits := p.compare(ir.Eq, index, past, number(0))
 	if m.masked() {
 		fits = p.arithmetic(ir.And, ir.Scalar(ir.Bool), fits, p.allOn(m))
 	}
 	return p.branch(fits, usually, func() val {
-		p.line("store %v, %v, align %d, !nontemporal !2", m.value, p.pointAs(m.value.typ, first), p.VectorBytes)
+		p.line("store %v, %v, align %d, !nontemporal !2", m.value, p.pointAs(m.value.typ, first), bytes)
 		return val{}
 	}, func() val { return p.contiguous(m, first) })
 }

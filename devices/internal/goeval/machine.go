@@ -233,7 +233,7 @@ func (a *assembler) instruction(v *ir.Value) step {
 		return func() { copy(d.bytes(), x.bytes()[int(v.Imm)*d.size*d.lanes:]) }
 	case ir.Join:
 		return func() { copy(d.bytes()[copy(d.bytes(), x.bytes()):], y.bytes()) }
-	case ir.Zip, ir.Unzip:
+	case ir.Zip, ir.Unzip, ir.Slide:
 		return func() {
 			for i := range d.lanes {
 				from := [...]*register{x, y}[v.Source(i)/d.lanes]
