@@ -164,7 +164,14 @@ func (v Value) CumSum(axis int) Value {
 	}
 	axis = v.Axis(axis)
 	return v.accumulated(func(v Value) Value {
-		out := v.like(graph.NewScan(ir.Add, v.node, v.around(axis, axis+1)), v.shape)
-		return v.chain(out, func(g, _ Value) Value { return g.Flip(axis).CumSum(axis).Flip(axis) })
+		return v.chain(v.scan(ir.Add, axis), func(g, _ Value) Value { return g.Flip(axis).CumSum(axis).Flip(axis) })
 	})
+}
+
+// scan is the running combination by fn along an axis. The result has no history.
+func (v Value) scan(fn ir.Op, axis int) Value {
+	if t := v.turn(); t != nil {
+		return Value{node: t.Base, shape: t.Shape}.scan(fn, t.Axes[axis]).turned(t.Axes)
+	}
+	return v.like(graph.NewScan(fn, v.node, v.around(axis, axis+1)), v.shape)
 }

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"fmt"
+	"math/bits"
 	"slices"
 
 	"github.com/kiln-nb/kiln/internal/device"
@@ -193,11 +194,37 @@ func NewReduce(fn ir.Op, src *Node, a Axis) *Node {
 	return src
 }
 
-// NewScan gives the running combination by fn along an axis.
+// A Scan with fewer than manyLines lines is cut into pieces of about scanPiece elements, which threads can share.
+const manyLines, scanPiece = 16, 1 << 16
+
+// TotalKind is what a Scan of kind k keeps its totals in. Each feeds the next, so a Float32's error would grow with the length.
+func TotalKind(k ir.Kind) ir.Kind {
+	if k == ir.Float32 {
+		return ir.Float64
+	}
+	return k
+}
+
+// MayReorder reports whether a Scan of kind k has totals so fine that the order of its terms hardly shows.
+func MayReorder(k ir.Kind) bool { return k != ir.Float64 }
+
+// NewScan gives the running combination by fn along an axis. That is done in pieces of length Dims[3].
+// If there are several, a second source has the running combination of whole pieces.
 func NewScan(fn ir.Op, src *Node, a Axis) *Node {
 	computeWith(src)
-	n := derive(Scan, src.Kind, src.Size, []int{a.Outer, a.Len, a.Inner}, src)
+	n := derive(Scan, src.Kind, src.Size, []int{a.Outer, a.Len, a.Inner, a.Len}, src)
 	n.Fn = fn
+	const columnsPerLine = 64
+	if src.Size >= 8*scanPiece && a.Outer*(1+a.Inner/columnsPerLine) < manyLines && MayReorder(src.Kind) && src.Device.Caps.Group == 0 {
+		piece := scanPiece >> bits.Len(uint(a.Inner-1))
+		pieces := Axis{a.Outer, (a.Len + piece - 1) / piece, a.Inner}
+		if pieces.Len > 1 {
+			wide := NewMap(ir.Cast, 0, TotalKind(src.Kind), src)
+			totals := derive(Reduce, wide.Kind, a.Outer*pieces.Len*a.Inner, []int{a.Outer, a.Len, a.Inner, piece}, wide)
+			totals.Fn = fn
+			n.Src, n.Dims[3] = append(n.Src, NewScan(fn, totals, pieces)), piece
+		}
+	}
 	return n
 }
 

@@ -59,7 +59,7 @@ func (s *stage) isLoopNest() bool {
 func newGroup(s *stage) *stageGroup {
 	g := &stageGroup{stages: []*stage{s}}
 	if s.isLoopNest() {
-		g.rows, g.weight, g.work, g.open = s.mostRows(), s.weight+4, s.work(), !s.early
+		g.rows, g.weight, g.work, g.open = s.mostRows(), s.weight+4, s.work(), !s.early && s.crossedAxis() < 0
 	}
 	return g
 }
@@ -71,7 +71,7 @@ func (g *stageGroup) stores(n *graph.Node) bool {
 // admit adds s to the group if that is legal and gains something.
 func (g *stageGroup) admit(s *stage) bool {
 	first := g.stages[0].out
-	if !g.open || !s.isLoopNest() || s.out.Device != first.Device || g.weight+s.weight+4 > heaviestGroup || !g.sharesDataWith(s) {
+	if !g.open || !s.isLoopNest() || s.out.Device != first.Device || g.weight+s.weight+4 > heaviestGroup || !g.sharesDataWith(s) || s.crossedAxis() >= 0 {
 		return false
 	}
 	rows, all := g.rowsWith(s), append(slices.Clip(g.stages), s)
@@ -148,7 +148,11 @@ func (g *stageGroup) rowsPerTask() int {
 	}
 	for _, s := range g.stages {
 		if s.anchor != nil && len(s.loops) == 1 && !s.lanesWithin {
-			perTask = max(perTask, 4*wideLoop/(s.root.Size/g.rows))
+			columns := fewestColumns
+			if s.sweepsColumns() {
+				columns = max(columns, min(columnsAtOnce, floorPower(s.root.Size/s.out.Device.Caps.Threads)))
+			}
+			perTask = max(perTask, columns/(s.root.Size/g.rows))
 		}
 	}
 	return max(1, perTask)

@@ -37,7 +37,7 @@ func (s *stage) shapeLoops() {
 	cutsWithin := false
 	if s.anchor != nil {
 		run := s.anchor.Dims[3]
-		s.within, cutsWithin = []int{run}, s.anchor.Axis().Len%run == 0 && run > longestUnrolled
+		s.within, cutsWithin = []int{run}, s.anchor.Axis().Len%run == 0 && !s.unrolls()
 	}
 	for s.try(); cut(&s.loops, s.trial.loops, s.trial.Algebra) || cutsWithin && cut(&s.within, s.trial.within, s.trial.Algebra); {
 		s.try()
@@ -68,7 +68,9 @@ func cut(extents *[]int, variables []index.Expr, algebra *index.Algebra) bool {
 	return false
 }
 
-func (s *stage) try() {
+func (s *stage) try() { s.trial = s.tried(s.loops) }
+
+func (s *stage) tried(loops []int) trial {
 	r := newWriter(nil).newReader(s)
 	t := trial{reader: r}
 	variables := func(extents []int) (each []index.Expr, flat index.Expr) {
@@ -78,14 +80,14 @@ func (s *stage) try() {
 		}
 		return each, flat
 	}
-	t.loops, t.at = variables(s.loops)
+	t.loops, t.at = variables(loops)
 	if s.anchor != nil {
 		var along index.Expr
 		t.within, along = variables(s.within)
 		r.anchor = r.term(t.at, along)
 	}
 	r.store(t.at, r.read(s.root, t.at))
-	s.trial = t
+	return t
 }
 
 // scattered counts the loads that would not be of neighbours, were v to run along the lanes.
@@ -98,13 +100,25 @@ func (r *reader) scattered(v index.Expr) (loads int) {
 	return loads
 }
 
+// isWorthTuning reports whether the stage is large enough to repay more code, on a device with real vectors.
+func (s *stage) isWorthTuning() bool {
+	caps := &s.out.Device.Caps
+	return s.turns() > smallWork && caps.VectorBytes > 0 && !caps.PaysPerLane && !inCrews(s.out)
+}
+
+// unrolls reports whether the stage's reduction is written out. Many rows of half a vector are not worth folding one by one.
+func (s *stage) unrolls() bool {
+	a, run := s.anchor.Axis(), s.anchor.Dims[3]
+	return run <= longestUnrolled || run <= 2*longestUnrolled && a.Len == run && s.weight < 8 && s.isWorthTuning()
+}
+
 func (s *stage) prefersLanesWithin() bool {
 	a, run := s.anchor.Axis(), s.anchor.Dims[3]
-	if run <= longestUnrolled {
+	if s.unrolls() {
 		return false
 	}
 	out, in := len(s.loops)-1, len(s.within)-1
-	if s.loops[out] == 1 || a.Inner == 1 && a.Len > run {
+	if s.loops[out] == 1 || a.Inner == 1 && a.Len > run || s.loops[out] <= longestUnrolled && s.within[in] >= wideLoop && s.isWorthTuning() {
 		return true
 	}
 	across, along := s.trial.scattered(s.trial.loops[out]), s.trial.scattered(s.trial.within[in])
@@ -139,9 +153,36 @@ func (r *reader) writeRows(rows int, lo, hi *ir.Value) {
 	}
 	per := int64(first / rows)
 	lo, hi = r.With(ir.Mul, lo, per), r.With(ir.Mul, hi, per)
-	r.loop(lo, hi, first, len(rest) == 0 && !s.lanesWithin, func(i index.Expr) {
-		r.nest(rest, i, !s.lanesWithin, r.writeElement)
-	})
+	loops := append([]int{first}, rest...)
+	r.writeLoops(loops, index.Const(0), lo, hi, s.hasShortRows(loops))
+}
+
+// writeLoops writes turns [lo, hi) of the first of the loops, whose flat index is appended to outer.
+func (r *reader) writeLoops(loops []int, outer index.Expr, lo, hi *ir.Value, shortRows bool) {
+	first := outer.Times(loops[0])
+	switch {
+	case len(loops) == 1:
+		r.writeRow(first, lo, hi, loops[0])
+	case len(loops) == 2 && shortRows:
+		r.writeShortRows(first.Times(loops[1]), lo, hi, loops[0], loops[1])
+	default:
+		r.loop(lo, hi, loops[0], false, func(i index.Expr) {
+			r.writeLoops(loops[1:], first.Plus(i), r.Index(0), r.Index(loops[1]), shortRows)
+		})
+	}
+}
+
+// writeRow writes elements [lo, hi) of a row of n, which starts at element first of the result.
+func (r *reader) writeRow(first index.Expr, lo, hi *ir.Value, n int) {
+	switch s := r.stage; {
+	case s.lanesWithin:
+		r.loop(lo, hi, n, false, func(i index.Expr) { r.writeElement(first.Plus(i)) })
+	case s.sweepsColumns() && s.loops[len(s.loops)-1] == n:
+		r.writeColumns(first, lo, hi, n)
+	default:
+		r.expectRows(n)
+		r.storingLanes(first, lo, hi, func(i *ir.Value) { r.writeElement(first.Plus(r.Variable(i, n))) })
+	}
 }
 
 func (r *reader) writeElement(at index.Expr) {
@@ -174,13 +215,27 @@ var reductionNames = map[ir.Op]string{ir.Add: "sum", ir.Mul: "prod", ir.Min: "mi
 
 // reduce returns element at of a Reduce anchor.
 func (r *reader) reduce(at index.Expr) *ir.Value {
+	n := r.stage.anchor
+	total := r.Var(r.Word(ir.Scalar(n.Kind), n.Fn.Identity(n.Kind)))
+	if n.Dims[3] <= longestUnrolled || !r.stage.unrolls() {
+		r.eachTerm(at, func(along index.Expr) { r.Accumulate(n.Fn, total, r.term(at, along)) })
+		return r.Get(total)
+	}
+	var terms []*ir.Value // combined in pairs, as lanes would be
+	r.eachTerm(at, func(along index.Expr) { terms = append(terms, r.term(at, along)) })
+	for len(terms) > 1 {
+		terms = append(terms[2:], r.Op(n.Fn, terms[0], terms[1]))
+	}
+	return r.Op(n.Fn, r.Get(total), terms[0])
+}
+
+// eachTerm calls add for each term of the run that gives element at of a Reduce anchor.
+func (r *reader) eachTerm(at index.Expr, add func(along index.Expr)) {
 	s, n := r.stage, r.stage.anchor
 	a, length := n.Axis(), n.Dims[3]
-	total := r.Var(r.Word(ir.Scalar(n.Kind), n.Fn.Identity(n.Kind)))
-	add := func(along index.Expr) { r.Accumulate(n.Fn, total, r.term(at, along)) }
 	before := r.operations
 	switch {
-	case length <= longestUnrolled:
+	case s.unrolls():
 		for i := range length {
 			add(index.Const(i))
 		}
@@ -192,30 +247,12 @@ func (r *reader) reduce(at index.Expr) *ir.Value {
 		r.loop(r.Index(0), r.With(ir.Min, left, int64(length)), length, s.lanesWithin, add)
 	}
 	perTerm := r.operations - before
-	if length <= longestUnrolled {
+	if s.unrolls() {
 		perTerm /= length
 	}
 	r.step.flops += int64(1+perTerm) * int64(n.Src[0].Size)
 	r.operations = before
 	r.headline(reductionNames[n.Fn], n)
-	return r.Get(total)
-}
-
-// writeScan writes rows [lo, hi) of a Scan.
-func (r *reader) writeScan(lo, hi *ir.Value) {
-	n := r.stage.out
-	a := n.Axis()
-	r.headline("cum"+reductionNames[n.Fn], n)
-	r.operations++
-	r.loop(lo, hi, a.Outer, false, func(outer index.Expr) {
-		r.count(a.Inner, true, func(inner index.Expr) {
-			total := runningTotal(r.Builder, n)
-			r.count(a.Len, false, func(along index.Expr) {
-				at := flatten(a, outer, along, inner)
-				r.store(at, total.add(r.read(n.Src[0], at)))
-			})
-		})
-	})
 }
 
 // writeScatter writes rows [lo, hi) of a ScatterAdd. Lanes hold different columns, so they never collide.

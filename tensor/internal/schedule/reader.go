@@ -20,6 +20,10 @@ type reader struct {
 	accesses []access
 	ahead    int       // how far on the next task reads, if this stage should fetch that
 	streams  *ir.Value // whether the result goes past the caches, if it may
+	aligns   bool      // it does, and its rows may start in the middle of a cache line
+	pane     *pane
+	// irregular is set once an index has been used for more than a plain load or store.
+	irregular bool
 }
 
 type element struct {
@@ -47,13 +51,7 @@ func (r *reader) read(n *graph.Node, at index.Expr) *ir.Value {
 	var v *ir.Value
 	switch {
 	case r.stage.fusion.stored[n.Number] && n != r.stage.out:
-		r.accesses = append(r.accesses, access{n, at})
-		buffer, place := r.address(n, at)
-		ahead := 0
-		if buffer.Space == ir.Argument && n.Size == r.stage.turns() {
-			ahead = r.ahead
-		}
-		v = r.LoadAhead(buffer, place, ahead)
+		v = r.load(access{n, at})
 	case n == r.stage.anchor:
 		v = r.anchor
 	default:
@@ -63,7 +61,23 @@ func (r *reader) read(n *graph.Node, at index.Expr) *ir.Value {
 	return v
 }
 
+func (r *reader) load(a access) *ir.Value {
+	r.accesses = append(r.accesses, a)
+	if r.pane != nil {
+		if v := r.readCopy(a); v != nil {
+			return v
+		}
+	}
+	buffer, place := r.address(a.node, a.at)
+	ahead := 0
+	if buffer.Space == ir.Argument && a.node.Size == r.stage.turns() {
+		ahead = r.ahead
+	}
+	return r.LoadAhead(buffer, place, ahead)
+}
+
 func (r *reader) compute(n *graph.Node, at index.Expr) *ir.Value {
+	r.irregular = r.irregular || n.Op == graph.Iota || n.Op == graph.Random || n.Op == graph.Pad || n.Op == graph.Gather
 	switch n.Op {
 	case graph.Literal:
 		return r.Word(ir.Scalar(n.Kind), n.Imm)
@@ -186,6 +200,7 @@ func (r *reader) count(n int, inLanes bool, body func(i index.Expr)) {
 // store writes element at of the stage's result.
 func (r *reader) store(at index.Expr, v *ir.Value) {
 	if s := r.stage; s.out.Op == graph.Concat {
+		r.irregular = true
 		rows := s.out.Dims[0]
 		row, column := r.DivMod(at, s.root.Size/rows)
 		offset := r.Variable(r.fixed(s.offset), s.out.Size)

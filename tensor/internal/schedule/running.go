@@ -16,15 +16,11 @@ type running struct {
 }
 
 // runningTotal starts one line of the Scan n.
-// Each total feeds the next, so a Float32 one is kept more finely, or its error would grow with the length.
 func runningTotal(b *ir.Builder, n *graph.Node) *running {
-	kind := n.Kind
-	if kind == ir.Float32 {
-		if n.Fn == ir.Add && slices.Contains(n.Device.Caps.Lacks, ir.Float64) {
-			return compensatedSum(b)
-		}
-		kind = ir.Float64
+	if n.Kind == ir.Float32 && n.Fn == ir.Add && slices.Contains(n.Device.Caps.Lacks, ir.Float64) {
+		return compensatedSum(b)
 	}
+	kind := graph.TotalKind(n.Kind)
 	total := b.Var(b.Word(ir.Scalar(kind), n.Fn.Identity(kind)))
 	return &running{parts: []*ir.Value{total}, add: func(x *ir.Value) *ir.Value {
 		b.Set(total, b.Op(n.Fn, b.Get(total), b.Cast(x, kind)))

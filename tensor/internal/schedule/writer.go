@@ -56,15 +56,13 @@ func (g *stageGroup) step() (step, error) {
 		w.writeGroup(g)
 	case s.anchor != nil:
 		w.writeStage(s, (*reader).writeMatMul)
+	case n.Op == graph.Scan:
+		w.writeStage(s, (*reader).writeScan)
 	default:
 		rows := n.Axis().Outer
 		w.step.work = 4 * (n.Size + n.Src[len(n.Src)-1].Size)
 		lo, hi := w.deal(rows, max(1, taskWork/(n.Size/rows)))
-		if n.Op == graph.Scan {
-			w.writeStage(s, func(r *reader) { r.writeScan(lo, hi) })
-		} else {
-			w.writeStage(s, func(r *reader) { r.writeScatter(lo, hi) })
-		}
+		w.writeStage(s, func(r *reader) { r.writeScatter(lo, hi) })
 	}
 	w.Kernel().Name = w.name()
 	var err error
@@ -80,12 +78,16 @@ func (w *writer) deal(rows, perTask int) (lo, hi *ir.Value) {
 }
 
 func (w *writer) writeGroup(g *stageGroup) {
+	w.step.work = g.work
+	if s := g.stages[0]; len(g.stages) == 1 && (s.crossedAxis() >= 0 || s.hasFewLongRows()) {
+		w.writeStage(s, (*reader).writePanes)
+		return
+	}
 	perTask := g.rowsPerTask()
 	lo, hi := w.deal(g.rows, perTask)
 	if first := g.stages[0]; g.rows == 1 && (first.mostRows() > 1 || first.anchor != nil) {
 		perTask, lo, hi = 1, w.Index(0), w.Index(1) // loops of known length need less code
 	}
-	w.step.work = g.work
 	// A later stage that computes a lot has time to fetch what the next task starts with.
 	// In a loop that only waits for memory, such hints get in the way of the processor's own.
 	busiest := slices.MaxFunc(g.stages, func(a, b *stage) int { return a.work() - b.work() })
@@ -95,7 +97,7 @@ func (w *writer) writeGroup(g *stageGroup) {
 		}
 		w.writeStage(s, func(r *reader) {
 			if s.anchor == nil && s == g.stages[len(g.stages)-1] {
-				r.streams = w.streamsResult(s)
+				r.streamIfLarge()
 			}
 			if s == busiest && s != g.stages[0] && s.weight >= 8 && (s.anchor == nil || s.lanesWithin) {
 				r.ahead = perTask * (s.turns() / g.rows)
@@ -103,19 +105,6 @@ func (w *writer) writeGroup(g *stageGroup) {
 			r.writeRows(g.rows, lo, hi)
 		})
 	}
-}
-
-// streamsResult returns whether s stores something large that the plan does not read again.
-// The launch says so, which keeps the code the same for every size.
-func (w *writer) streamsResult(s *stage) *ir.Value {
-	from, streams := s.out.Device.Caps.StreamsFrom, 0
-	if from == 0 {
-		return nil
-	}
-	if s.out.Bytes() >= from && len(s.fusion.uses[s.out.Number]) == 0 {
-		streams = 1
-	}
-	return w.With(ir.Ne, w.fixed(streams), 0)
 }
 
 // writeStage calls write, and counts what the stage moves and computes.

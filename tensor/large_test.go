@@ -1,0 +1,88 @@
+package tensor_test
+
+import (
+	"fmt"
+	"math"
+	"testing"
+
+	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/device/devicetest"
+	"github.com/kiln-nb/kiln/tensor"
+	"github.com/kiln-nb/kiln/tensor/internal/core"
+)
+
+// smallNumbers returns whole numbers, whose sums are exact in any order, and a tensor of them.
+func smallNumbers(shape ...int) ([]float64, *tensor.Tensor) {
+	numbers := make([]float64, tensor.Zeros(shape...).Size())
+	for i := range numbers {
+		numbers[i] = float64(i%1009*i%1013%7 - 3)
+	}
+	return numbers, tensor.New(numbers).Cast(tensor.Float32).Reshape(shape...).Realize()
+}
+
+// Large stages have loops of their own. The device streams even small results here, which brings in the loops that align stores.
+func onHostDevices(t *testing.T, test func(t *testing.T, expect func(what any, got *tensor.Tensor, want func(i int) float64))) {
+	defer device.Use(core.DefaultDevice())
+	for _, name := range []string{"CPU", "LLVM"} {
+		t.Run(name, func(t *testing.T) {
+			d := devicetest.Find(t, name)
+			device.Use(d)
+			defer func(from int) { d.Caps.StreamsFrom = from }(d.Caps.StreamsFrom)
+			d.Caps.StreamsFrom = min(d.Caps.StreamsFrom, 1<<16)
+			test(t, func(what any, got *tensor.Tensor, want func(int) float64) {
+				t.Helper()
+				for i, x := range got.Realize().Float64s() {
+					if y := want(i); !(math.Abs(x-y) <= 1e-6*min(1, math.Abs(y))) {
+						t.Errorf("%v, element %d: got %v, want %v", what, i, x, y)
+						return
+					}
+				}
+			})
+		})
+	}
+}
+
+func TestLargeSumsAndRunningSums(t *testing.T) {
+	onHostDevices(t, func(t *testing.T, expect func(any, *tensor.Tensor, func(int) float64)) {
+		for _, s := range [][3]int{{1, 131, 9001}, {3, 200, 131}, {1, 180_001, 3}, {10_001, 7, 1}, {2, 270_001, 1}, {70, 1001, 1}, {1, 30_000, 20}} {
+			numbers, x := smallNumbers(s[:]...)
+			for i := range numbers {
+				if i/s[2]%s[1] > 0 {
+					numbers[i] += numbers[i-s[2]]
+				}
+			}
+			expect(fmt.Sprint("running sum ", s), x.CumSum(1), func(i int) float64 { return numbers[i] })
+			expect(fmt.Sprint("sum ", s), x.Sum(1), func(i int) float64 { return numbers[(i/s[2]*s[1]+s[1]-1)*s[2]+i%s[2]] })
+		}
+	})
+}
+
+func TestLargeTransposesAndBroadcasts(t *testing.T) {
+	onHostDevices(t, func(t *testing.T, expect func(any, *tensor.Tensor, func(int) float64)) {
+		for _, c := range []struct {
+			rows, columns int
+			dtype         tensor.DType
+		}{{271, 263, tensor.Float32}, {145, 512, tensor.Float64}, {300, 259, tensor.Int8}, {3, 30_001, tensor.Float32}, {30_001, 3, tensor.Float32}, {7001, 11, tensor.Float16}} {
+			numbers, x := smallNumbers(c.rows, c.columns)
+			x = x.Cast(c.dtype).Realize()
+			got := x.Reshape(c.columns, c.rows).T().Add(x).Add(x.Slice(0, 1, 2)).Mul(x.Slice(1, 2, 3))
+			expect(c, got, func(i int) float64 {
+				row, column := i/c.columns, i%c.columns
+				return (numbers[column*c.rows+row] + numbers[i] + numbers[c.columns+column]) * numbers[row*c.columns+2]
+			})
+		}
+		numbers, x := smallNumbers(50, 33, 41)
+		expect("three axes", x.Gt(0).Realize().Permute(2, 1, 0).Reshape(-1), func(i int) float64 {
+			return max(0, min(1, numbers[i%50*33*41+i/50%33*41+i/(50*33)]))
+		})
+		for _, n := range []int{5, 301} {
+			numbers, x := smallNumbers(70_000/n, n)
+			expect(fmt.Sprint("softmax of ", n), x.Softmax(1), func(i int) (sum float64) {
+				for _, other := range numbers[i/n*n:][:n] {
+					sum += math.Exp(other - numbers[i])
+				}
+				return 1 / sum
+			})
+		}
+	})
+}
