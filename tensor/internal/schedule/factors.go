@@ -58,8 +58,8 @@ func (p *product) newFactor(side int) *factor {
 	}
 	across, along := t.scattered(line), t.scattered(k)
 	f.alongK = along < across || along == across && (f.wasLeft || f.lines == 1)
-	if run := t.Cut(k); f.alongK && run <= deepestSlab {
-		f.run = run
+	if f.alongK {
+		f.run = runWithinSlab(t.Cut(k))
 	}
 	if t.value.Op == ir.Load && len(t.accesses) == 1 && p.node.Device.Caps.FullSpeed {
 		var evenLines, evenK bool
@@ -68,6 +68,19 @@ func (p *product) newFactor(side int) *factor {
 		f.plain = evenLines && evenK
 	}
 	return f
+}
+
+// runWithinSlab returns the length of the equal pieces to pack a run in, or zero if none would suit a slab.
+func runWithinSlab(run int) int {
+	for piece := min(run, deepestSlab); piece >= deepestSlab/8; piece-- {
+		if run%piece == 0 {
+			return piece
+		}
+	}
+	if run > 8*deepestSlab {
+		return 0
+	}
+	return run
 }
 
 // element returns element k of a line.
