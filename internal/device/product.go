@@ -1,6 +1,7 @@
 package device
 
 import (
+	"crypto/sha256"
 	"fmt"
 
 	"github.com/kiln-nb/kiln/internal/events"
@@ -48,9 +49,10 @@ func (d *Device) Multiplies(k ir.Kind) bool {
 // Product returns the program for a product that the device Multiplies. It needs no compiling.
 func (d *Device) Product(p Product) (*Program, error) {
 	source := fmt.Sprintf("// %d × [%d %d] by [%d %d], %v to %v\n// left:  %+v\n// right: %+v\n", p.Batches, p.M, p.K, p.K, p.N, p.In, p.Out, p.A, p.B)
-	return d.programs.find(source, func() (*Program, error) {
+	program, _ := d.programs.find(sha256.Sum256([]byte(source)), func() *Program {
 		e, library := d.backend.(Multiplier).Product(p)
 		shown := events.Program{Name: "matmul_" + library, Device: d.Name, Source: "// A call of " + library + ".\n" + source, Language: "c"}
-		return &Program{Program: shown, device: d, executable: e}, nil
+		return &Program{Program: shown, device: d, executable: e, reported: true, prepared: func() error { return nil }}
 	})
+	return program, nil
 }

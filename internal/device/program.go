@@ -1,7 +1,6 @@
 package device
 
 import (
-	"crypto/sha256"
 	"slices"
 	"sync"
 	"time"
@@ -18,44 +17,80 @@ type Program struct {
 	events.Program
 
 	device     *Device
-	kernel     *ir.Kernel // after the passes; nil once compiled
+	prepared   func() error // waits for the passes, or runs them
+	kernel     *ir.Kernel   // after the passes; nil once compiled, or if it was recalled
 	executable Executable
+	reported   bool // its Compile event has been published
 }
 
 type programCache struct {
 	sync.Mutex
-	byText map[[sha256.Size]byte]*Program
+	byDigest map[ir.Digest]*Program
 }
 
 // Program takes k through the passes. Nothing is compiled yet.
 func (d *Device) Program(k *ir.Kernel) (*Program, error) {
-	return d.programs.find(k.String(), func() (*Program, error) {
-		k, err := passes.Run(k, d.Caps.Target)
-		if err != nil {
-			return nil, err
-		}
-		p := &Program{Program: events.Program{Name: k.Name, Device: d.Name}, device: d, kernel: k}
-		p.Source, p.Language = d.backend.Source(k)
-		return p, nil
+	p, _ := d.find(k)
+	if err := p.Ready(); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// Begin is Program that leaves the passes to another core. Nothing else may be done with the result until it is Ready.
+func (d *Device) Begin(k *ir.Kernel) *Program {
+	p, fresh := d.find(k)
+	if fresh {
+		go func() {
+			defer func() { _ = recover() }() // Ready panics again for its own caller
+			_ = p.Ready()
+		}()
+	}
+	return p
+}
+
+// Ready waits for the passes, and returns their error.
+func (p *Program) Ready() error { return p.prepared() }
+
+func (d *Device) find(k *ir.Kernel) (p *Program, fresh bool) {
+	digest := k.Digest()
+	return d.programs.find(digest, func() *Program {
+		p := &Program{Program: events.Program{Name: k.Name, Device: d.Name}, device: d}
+		p.prepared = sync.OnceValue(func() error { return p.prepare(k, digest) })
+		return p
 	})
 }
 
-func (c *programCache) find(text string, create func() (*Program, error)) (*Program, error) {
-	key := sha256.Sum256([]byte(text))
+func (p *Program) prepare(k *ir.Kernel, digest ir.Digest) (err error) {
+	backend := p.device.backend
+	recaller, recalls := backend.(Recaller)
+	if recalls {
+		if p.executable, p.Source, p.Language = recaller.Recall(digest); p.executable != nil {
+			return nil
+		}
+	}
+	if p.kernel, err = passes.Run(k, p.device.Caps.Target); err != nil {
+		return err
+	}
+	p.Source, p.Language = backend.Source(p.kernel)
+	if recalls {
+		recaller.Remember(digest, p.kernel)
+	}
+	return nil
+}
+
+func (c *programCache) find(digest ir.Digest, create func() *Program) (p *Program, fresh bool) {
 	c.Lock()
 	defer c.Unlock()
-	if p := c.byText[key]; p != nil {
-		return p, nil
+	if p := c.byDigest[digest]; p != nil {
+		return p, false
 	}
-	p, err := create()
-	if err != nil {
-		return nil, err
+	if c.byDigest == nil {
+		c.byDigest = map[ir.Digest]*Program{}
 	}
-	if c.byText == nil {
-		c.byText = map[[sha256.Size]byte]*Program{}
-	}
-	c.byText[key] = p
-	return p, nil
+	p = create()
+	c.byDigest[digest] = p
+	return p, true
 }
 
 // Compile builds, all together, those of the programs that are not built yet.
@@ -68,6 +103,8 @@ func (d *Device) Compile(programs []*Program, origins []origin.Pos, stop interru
 	for i, p := range programs {
 		if p.executable == nil && !slices.Contains(kernels, p.kernel) {
 			kernels, fresh = append(kernels, p.kernel), append(fresh, i)
+		} else if p.executable != nil && !p.reported {
+			p.report(origins[i], time.Now(), 0)
 		}
 	}
 	if len(kernels) == 0 {
@@ -82,10 +119,15 @@ func (d *Device) Compile(programs []*Program, origins []origin.Pos, stop interru
 	for n, i := range fresh {
 		p := programs[i]
 		p.executable, p.kernel = built[n], nil
-		events.Publish(events.Event{Kind: events.Compile, Program: &p.Program, Origin: origins[i], Start: start, Duration: share})
+		p.report(origins[i], start, share)
 		start = start.Add(share)
 	}
 	return nil
+}
+
+func (p *Program) report(at origin.Pos, start time.Time, took time.Duration) {
+	p.reported = true
+	events.Publish(events.Event{Kind: events.Compile, Program: &p.Program, Origin: at, Start: start, Duration: took})
 }
 
 // A Bill is what a launch is reported as.

@@ -15,22 +15,25 @@ import (
 type cache struct {
 	folder   string // empty if there is none to be had
 	identity string // of the compiler and its flags
-	loaded   sync.Map
+	loading  sync.Mutex
+	loaded   map[string]library
 }
 
 func openCache(identity string) *cache {
-	return &cache{identity: identity, folder: native.CacheFolder("cpu")}
+	return &cache{identity: identity, folder: native.CacheFolder("cpu"), loaded: map[string]library{}}
 }
 
-func (c *cache) key(f cprint.Function) string { return c.identity + cprint.Unit(f) }
+func (c *cache) key(source string) string { return c.identity + source }
 
-// find returns the address of f, or zero.
-func (c *cache) find(f cprint.Function) uintptr {
-	name, ok := native.Recall(c.key(f))
+// find returns the address of the function that source alone defines, or zero.
+func (c *cache) find(source, symbol string) uintptr {
+	name, ok := native.Recall(c.key(source))
 	if !ok || c.folder == "" {
 		return 0
 	}
-	lib, ok := c.loaded.Load(string(name))
+	c.loading.Lock()
+	defer c.loading.Unlock()
+	lib, ok := c.loaded[string(name)]
 	if !ok {
 		path := filepath.Join(c.folder, string(name)+".so")
 		contents, err := os.ReadFile(path)
@@ -40,9 +43,9 @@ func (c *cache) find(f cprint.Function) uintptr {
 		if lib, err = openLibrary(path); err != nil {
 			return 0
 		}
-		c.loaded.Store(string(name), lib)
+		c.loaded[string(name)] = lib
 	}
-	address, _ := lib.(library).symbol(f.Symbol) // zero if it is not there
+	address, _ := lib.symbol(symbol) // zero if it is not there
 	return address
 }
 
@@ -57,6 +60,6 @@ func (c *cache) store(functions []cprint.Function, path string) {
 		return
 	}
 	for _, f := range functions {
-		native.Remember(c.key(f), []byte(name))
+		native.Remember(c.key(cprint.Unit(f)), []byte(name))
 	}
 }

@@ -71,29 +71,44 @@ func findCompiler(chipFlags []string) (*compiler, error) {
 func (c *compiler) load(functions []cprint.Function, stop interrupt.Watch) ([]uintptr, error) {
 	addresses := make([]uintptr, len(functions))
 	var missing []int
-	bytes := 0
+	sizes := make([]int, len(functions))
 	for i, f := range functions {
-		if addresses[i] = c.cache.find(f); addresses[i] == 0 {
-			missing = append(missing, i)
-			bytes += len(cprint.Unit(f))
+		source := cprint.Unit(f)
+		if addresses[i] = c.cache.find(source, f.Symbol); addresses[i] == 0 {
+			missing, sizes[i] = append(missing, i), len(source)
 		}
 	}
-	units := min(len(missing), runtime.GOMAXPROCS(0), 1+bytes/unitBytes)
 	var group errgroup.Group
-	for unit := range units {
+	for _, unit := range deal(missing, sizes, runtime.GOMAXPROCS(0)) {
 		group.Go(func() error {
-			var share []cprint.Function
-			for n := unit; n < len(missing); n += units {
-				share = append(share, functions[missing[n]])
+			share := make([]cprint.Function, len(unit))
+			for n, i := range unit {
+				share[n] = functions[i]
 			}
 			lib, err := c.build(share, stop)
-			for n := unit; n < len(missing) && err == nil; n += units {
-				addresses[missing[n]], err = lib.symbol(functions[missing[n]].Symbol)
+			for n := 0; n < len(unit) && err == nil; n++ {
+				addresses[unit[n]], err = lib.symbol(share[n].Symbol)
 			}
 			return err
 		})
 	}
 	return addresses, group.Wait()
+}
+
+// deal splits functions, which index sizes, into units of about one size, at most one for each core.
+func deal(functions, sizes []int, cores int) [][]int {
+	bytes := 0
+	for _, i := range functions {
+		bytes += sizes[i]
+	}
+	units := make([][]int, min(len(functions), cores, 1+bytes/unitBytes))
+	loads := make([]int, len(units))
+	slices.SortStableFunc(functions, func(i, j int) int { return sizes[j] - sizes[i] })
+	for _, i := range functions {
+		least := slices.Index(loads, slices.Min(loads))
+		units[least], loads[least] = append(units[least], i), loads[least]+sizes[i]
+	}
+	return units
 }
 
 func (c *compiler) build(functions []cprint.Function, stop interrupt.Watch) (library, error) {

@@ -3,6 +3,7 @@ package cpu
 
 import (
 	"fmt"
+	"sync"
 
 	"github.com/kiln-nb/kiln/devices/internal/machine"
 	"github.com/kiln-nb/kiln/internal/cprint"
@@ -17,6 +18,7 @@ type backend struct {
 	chip     machine.Chip
 	compiler *compiler
 	crew     *machine.Crew
+	printed  sync.Map // a cprint.Function for each *ir.Kernel that waits to be compiled
 }
 
 // Open returns the back end for this processor's widest vectors.
@@ -44,13 +46,23 @@ func (b *backend) Caps() device.Caps {
 }
 
 func (b *backend) Source(k *ir.Kernel) (text, language string) {
-	return cprint.Unit(cprint.Print(k, b.chip.ISA)), "c"
+	return cprint.Unit(b.print(k)), "c"
+}
+
+func (b *backend) print(k *ir.Kernel) cprint.Function {
+	f, ok := b.printed.Load(k)
+	if !ok {
+		f = cprint.Print(k, b.chip.ISA)
+		b.printed.Store(k, f)
+	}
+	return f.(cprint.Function)
 }
 
 func (b *backend) Compile(kernels []*ir.Kernel, stop interrupt.Watch) ([]device.Executable, error) {
 	functions := make([]cprint.Function, len(kernels))
 	for i, k := range kernels {
-		functions[i] = cprint.Print(k, b.chip.ISA)
+		functions[i] = b.print(k)
+		b.printed.Delete(k)
 	}
 	addresses, err := b.compiler.load(functions, stop)
 	if err != nil {

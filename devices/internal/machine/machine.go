@@ -72,9 +72,14 @@ func (c *Crew) Executables(kernels []*ir.Kernel, addresses []uintptr) []device.E
 	built := make([]device.Executable, len(kernels))
 	for i, k := range kernels {
 		_, scratch := k.ScratchLayout()
-		built[i] = &executable{crew: c, address: addresses[i], scratch: scratch}
+		built[i] = c.Executable(addresses[i], scratch)
 	}
 	return built
+}
+
+// Executable returns one such function, which needs that many bytes of scratch memory.
+func (c *Crew) Executable(address uintptr, scratch int) device.Executable {
+	return &executable{crew: c, address: address, scratch: scratch}
 }
 
 type executable struct {

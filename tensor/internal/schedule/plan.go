@@ -63,6 +63,14 @@ func planFor(r *request) (*plan, error) {
 		}
 		p.steps = append(p.steps, s)
 	}
+	for _, s := range p.steps {
+		if s.program == nil {
+			continue
+		}
+		if err := s.program.Ready(); err != nil {
+			return nil, err
+		}
+	}
 	p.placeMemory(r)
 	p.replay = p.newReplay(r)
 	const overhead = 256

@@ -65,9 +65,8 @@ func (g *stageGroup) step() (step, error) {
 		w.writeStage(s, func(r *reader) { r.writeScatter(lo, hi) })
 	}
 	w.Kernel().Name = w.name()
-	var err error
-	w.step.program, err = n.Device.Program(w.Kernel())
-	return w.step, err
+	w.step.program = n.Device.Begin(w.Kernel())
+	return w.step, nil
 }
 
 // deal gives each task perTask of the rows, and returns the running task's.
