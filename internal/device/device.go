@@ -67,14 +67,6 @@ type Collector interface {
 	Collected(bytes int) *Block
 }
 
-// A Recaller is a Backend that can tell from a kernel as it was written that an earlier session has built it.
-type Recaller interface {
-	// Remember is given what the passes made of the kernel with that digest, before that is compiled.
-	Remember(digest ir.Digest, k *ir.Kernel)
-	// Recall returns nil, or what Compile and Source would.
-	Recall(digest ir.Digest) (e Executable, source, language string)
-}
-
 // Several is a Backend that is the first of its kind on a machine that may have more.
 type Several interface {
 	Count() int

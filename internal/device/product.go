@@ -52,7 +52,7 @@ func (d *Device) Product(p Product) (*Program, error) {
 	program, _ := d.programs.find(sha256.Sum256([]byte(source)), func() *Program {
 		e, library := d.backend.(Multiplier).Product(p)
 		shown := events.Program{Name: "matmul_" + library, Device: d.Name, Source: "// A call of " + library + ".\n" + source, Language: "c"}
-		return &Program{Program: shown, device: d, executable: e, reported: true, prepared: func() error { return nil }}
+		return &Program{Program: shown, device: d, executable: e, reported: true}
 	})
 	return program, nil
 }

@@ -17,7 +17,8 @@ type Program struct {
 	events.Program
 
 	device     *Device
-	prepared   func() error // waits for the passes, or runs them
+	digest     ir.Digest
+	prepared   func() error // waits for the passes, or runs them; nil if it needs none
 	kernel     *ir.Kernel   // after the passes; nil once compiled, or if it was recalled
 	executable Executable
 	reported   bool // its Compile event has been published
@@ -50,22 +51,25 @@ func (d *Device) Begin(k *ir.Kernel) *Program {
 }
 
 // Ready waits for the passes, and returns their error.
-func (p *Program) Ready() error { return p.prepared() }
+func (p *Program) Ready() error {
+	if p.prepared == nil {
+		return nil
+	}
+	return p.prepared()
+}
 
 func (d *Device) find(k *ir.Kernel) (p *Program, fresh bool) {
-	digest := k.Digest()
-	return d.programs.find(digest, func() *Program {
+	return d.programs.find(k.Digest(), func() *Program {
 		p := &Program{Program: events.Program{Name: k.Name, Device: d.Name}, device: d}
-		p.prepared = sync.OnceValue(func() error { return p.prepare(k, digest) })
+		p.prepared = sync.OnceValue(func() error { return p.prepare(k) })
 		return p
 	})
 }
 
-func (p *Program) prepare(k *ir.Kernel, digest ir.Digest) (err error) {
-	backend := p.device.backend
-	recaller, recalls := backend.(Recaller)
-	if recalls {
-		if p.executable, p.Source, p.Language = recaller.Recall(digest); p.executable != nil {
+func (p *Program) prepare(k *ir.Kernel) (err error) {
+	backend, recaller := p.device.backend, p.device.Recaller()
+	if recaller != nil {
+		if p.executable, p.Source, p.Language = recaller.Recall(p.digest); p.executable != nil {
 			return nil
 		}
 	}
@@ -73,8 +77,8 @@ func (p *Program) prepare(k *ir.Kernel, digest ir.Digest) (err error) {
 		return err
 	}
 	p.Source, p.Language = backend.Source(p.kernel)
-	if recalls {
-		recaller.Remember(digest, p.kernel)
+	if recaller != nil {
+		recaller.Remember(p.digest, p.kernel)
 	}
 	return nil
 }
@@ -89,6 +93,7 @@ func (c *programCache) find(digest ir.Digest, create func() *Program) (p *Progra
 		c.byDigest = map[ir.Digest]*Program{}
 	}
 	p = create()
+	p.digest = digest
 	c.byDigest[digest] = p
 	return p, true
 }

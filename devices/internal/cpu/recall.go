@@ -1,10 +1,12 @@
 package cpu
 
 import (
-	"encoding/json"
+	"bytes"
 	"fmt"
 	"os"
 	"runtime"
+	"strconv"
+	"strings"
 
 	"github.com/kiln-nb/kiln/devices/internal/native"
 	"github.com/kiln-nb/kiln/internal/cprint"
@@ -12,43 +14,52 @@ import (
 	"github.com/kiln-nb/kiln/internal/ir"
 )
 
-// A memo is what the passes and the printer made of a kernel. Its source leads to the compiled code.
-type memo struct {
-	Build, Symbol, Source string
-	Scratch               int
-}
-
-// thisBuild tells builds of Kiln apart, and is empty if it cannot. It is read at once, as the file may be replaced later.
-var thisBuild = func() string {
+// thisBuild tells builds of Kiln apart, and is nil if it cannot. It is read at once, as the file may be replaced later.
+var thisBuild = func() []byte {
 	path, _ := os.Executable() // Stat fails if this does
 	info, err := os.Stat(path)
 	if err != nil {
-		return ""
+		return nil
 	}
-	return fmt.Sprint(path, info.Size(), info.ModTime().UnixNano(), runtime.Version())
+	return fmt.Appendln(nil, path, info.Size(), info.ModTime().UnixNano(), runtime.Version())
 }()
 
-// memoKey leaves out the build, so that a new one replaces the old one's memos.
-func (b *backend) memoKey(digest ir.Digest) string {
-	return b.compiler.cache.identity + b.chip.Name + string(digest[:])
+// noteKey leaves out the build, so that a new one's notes replace the old one's.
+func (b *backend) noteKey(key string) string {
+	return fmt.Sprintln("note", b.compiler.cache.identity, b.chip.Name) + key
 }
 
+func (b *backend) Note(key string, data []byte) {
+	if thisBuild != nil {
+		native.Remember(b.noteKey(key), bytes.Join([][]byte{thisBuild, data}, nil))
+	}
+}
+
+func (b *backend) Noted(key string) []byte {
+	entry, _ := native.Recall(b.noteKey(key))
+	if data, ok := bytes.CutPrefix(entry, thisBuild); ok && thisBuild != nil {
+		return data
+	}
+	return nil
+}
+
+// Remember notes the kernel's source, which leads to the compiled code.
 func (b *backend) Remember(digest ir.Digest, k *ir.Kernel) {
 	f := b.print(k)
 	_, scratch := k.ScratchLayout()
-	if data, err := json.Marshal(memo{thisBuild, f.Symbol, cprint.Unit(f), scratch}); err == nil && thisBuild != "" {
-		native.Remember(b.memoKey(digest), data)
-	}
+	b.Note(string(digest[:]), fmt.Appendf(nil, "%s %d %s", f.Symbol, scratch, cprint.Unit(f)))
 }
 
 func (b *backend) Recall(digest ir.Digest) (e device.Executable, source, language string) {
-	var m memo
-	if data, ok := native.Recall(b.memoKey(digest)); !ok || json.Unmarshal(data, &m) != nil || m.Build != thisBuild {
+	symbol, rest, _ := strings.Cut(string(b.Noted(string(digest[:]))), " ")
+	bytes, source, _ := strings.Cut(rest, " ")
+	scratch, err := strconv.Atoi(bytes)
+	if err != nil {
 		return nil, "", ""
 	}
-	address := b.compiler.cache.find(m.Source, m.Symbol)
+	address := b.compiler.cache.find(source, symbol)
 	if address == 0 {
 		return nil, "", ""
 	}
-	return b.crew.Executable(address, m.Scratch), m.Source, "c"
+	return b.crew.Executable(address, scratch), source, "c"
 }

@@ -20,7 +20,7 @@ type plan struct {
 	replay   *replay // nil unless its device can launch the steps as one
 }
 
-// A step is one launch, or one Host node.
+// A step is one launch, or one Host node. A savedStep must have all that placeMemory does not set.
 type step struct {
 	program      *device.Program // nil for a Host node
 	node         int             // whose origin and device it has
@@ -51,25 +51,13 @@ func planFor(r *request) (*plan, error) {
 	if p := plans[string(r.key)]; p != nil {
 		return p, nil
 	}
-	p := &plan{}
-	for _, g := range group(fuse(r)) {
-		write := g.step
-		if g.stages[0].library != nil {
-			write = g.stages[0].libraryStep
-		}
-		s, err := write()
-		if err != nil {
+	p := &plan{steps: savedSteps(r)}
+	if p.steps == nil {
+		var err error
+		if p.steps, err = writeSteps(r); err != nil {
 			return nil, err
 		}
-		p.steps = append(p.steps, s)
-	}
-	for _, s := range p.steps {
-		if s.program == nil {
-			continue
-		}
-		if err := s.program.Ready(); err != nil {
-			return nil, err
-		}
+		saveSteps(r, p.steps)
 	}
 	p.placeMemory(r)
 	p.replay = p.newReplay(r)
@@ -79,6 +67,29 @@ func planFor(r *request) (*plan, error) {
 	}
 	plans[string(r.key)] = p
 	return p, nil
+}
+
+func writeSteps(r *request) (steps []step, err error) {
+	for _, g := range group(fuse(r)) {
+		write := g.step
+		if g.stages[0].library != nil {
+			write = g.stages[0].libraryStep
+		}
+		s, err := write()
+		if err != nil {
+			return nil, err
+		}
+		steps = append(steps, s)
+	}
+	for _, s := range steps {
+		if s.program == nil {
+			continue
+		}
+		if err := s.program.Ready(); err != nil {
+			return nil, err
+		}
+	}
+	return steps, nil
 }
 
 // placeMemory gives each result a block just before it is written, and takes it back after its last reader.
