@@ -49,6 +49,8 @@ func importsOf(text *source.Cell) (paths []string) {
 
 func (s host) Declares(name string) bool { return s.scope.Declares(name) }
 
+func (s host) HotCode() string { return s.linker.Hot.String() }
+
 func (s host) Names() (names []magic.Name) {
 	for _, obj := range s.scope.Declared() {
 		name := magic.Name{Object: obj}

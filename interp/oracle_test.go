@@ -35,8 +35,7 @@ func (t tier) execute(tb testing.TB, s *Session, count int, code string) map[str
 	return execute(tb, s, count, &scriptCell{code: code})
 }
 
-// agreesWithGo checks that a program prints the same as a cell, on each tier in one session, as it does when compiled.
-func agreesWithGo(t *testing.T, program string) {
+func outputOfGo(t *testing.T, program string) string {
 	path := filepath.Join(t.TempDir(), "main.go")
 	if err := os.WriteFile(path, []byte(program), 0o600); err != nil {
 		t.Fatal(err)
@@ -45,7 +44,12 @@ func agreesWithGo(t *testing.T, program string) {
 	if err != nil {
 		t.Fatalf("go run: %v\n%s", err, output)
 	}
-	want := strings.Split(string(output), "\n")
+	return string(output)
+}
+
+// agreesWithGo checks that a program prints the same as a cell, on each tier in one session, as it does when compiled.
+func agreesWithGo(t *testing.T, program string) {
+	want := strings.Split(outputOfGo(t, program), "\n")
 	s := newSession(t)
 	for i, tier := range []tier{onYaegi, onClosures} {
 		got := tier.execute(t, s, i+1, program)

@@ -62,7 +62,8 @@ type printer struct {
 	defined  map[string]bool
 	hidden   map[*ir.Value]bool // branches; see Dialect.HidesTests
 	streamed bool
-	buffers  int // how many arguments come before the scalars
+	buffers  int      // how many arguments come before the scalars
+	names    []string // of a Program's functions
 }
 
 // Print returns the C for a kernel that has been through the passes.
@@ -203,6 +204,8 @@ func (p *printer) statement(v *ir.Value) {
 		p.line("%s%s;", p.streamOr(v, a), p.access(v, v.Args[3].Type, a))
 	case ir.Atomic, ir.Swap, ir.Update:
 		p.define(v, p.update(v, a))
+	case ir.Peek, ir.Poke, ir.Address, ir.Labelled, ir.Goto, ir.Call, ir.Foreign, ir.Return:
+		p.programStatement(v, a)
 	default:
 		p.define(v, p.expression(v, a))
 	}

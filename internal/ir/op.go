@@ -104,6 +104,17 @@ const (
 	// Extern means what a front end's own table says at Imm, and is replaced before the passes run.
 	// It takes any operands, may change those that are variables, and may run a Body any number of times.
 	Extern
+
+	// Only a Program has the rest. An address is an Int64.
+
+	Peek     // address; Imm may be Afresh
+	Poke     // address, value
+	Address  // where its Scratch buffer lies
+	Labelled // runs Body; Imm is its number
+	Goto     // Imm is the number of a Labelled
+	Call     // any operands; Imm is the index of the function
+	Foreign  // two addresses: calls the C function at the first with the second
+	Return   // value
 )
 
 // Values of Imm.
@@ -136,6 +147,8 @@ var ops = [...]struct {
 	Var: {"var", 1}, Get: {"get", 1}, Set: {"set", 2}, Accumulate: {"accumulate", 2},
 	For: {"for", 2}, Lanes: {"lanes", 2}, If: {"if", 1}, Check: {"check", 2},
 	While: {"while", 1}, Bound: {"bound", 2}, Poll: {"poll", 0}, Prefetch: {"prefetch", 1}, Extern: {"extern", 0},
+	Peek: {"peek", 1}, Poke: {"poke", 2}, Address: {"address", 0}, Labelled: {"labelled", 0}, Goto: {"goto", 0},
+	Call: {"call", 0}, Foreign: {"foreign", 2}, Return: {"return", 1},
 }
 
 func (op Op) String() string { return ops[op].name }

@@ -66,7 +66,8 @@ func (v *Value) describe() string {
 	switch {
 	case v.Op == Atomic || v.Op == Update || v.Op == Accumulate || v.Op == Fold:
 		words = append(words, Op(v.Imm).String())
-	case v.Op == Param || v.Op == Half || v.Op == Zip || v.Op == Unzip || v.Op == Check || v.Op == Bound || v.Op == Extern:
+	case v.Op == Param || v.Op == Half || v.Op == Zip || v.Op == Unzip || v.Op == Check || v.Op == Bound || v.Op == Extern ||
+		v.Op == Labelled || v.Op == Goto || v.Op == Call:
 		words = append(words, "#"+strconv.FormatUint(v.Imm, 10))
 	case v.Op.IsMaths() && v.Imm == Native:
 		words = append(words, "native")

@@ -24,7 +24,7 @@ func verifyBlock(k *Kernel, blk *Block, inScope map[*Value]bool) error {
 	}
 	for _, v := range blk.Values {
 		switch {
-		case len(v.Args) != ops[v.Op].arity && v.Op != Extern:
+		case len(v.Args) != ops[v.Op].arity && v.Op != Extern && v.Op != Call:
 			return fmt.Errorf("%s: wrong number of operands", v.describe())
 		case slices.ContainsFunc(v.Args, func(a *Value) bool { return !inScope[a] }):
 			return fmt.Errorf("%s: an operand is out of scope", v.describe())
@@ -155,7 +155,7 @@ func wellTyped(k *Kernel, v *Value) bool {
 	case Barrier, Halt:
 		return k.Group > 0
 	}
-	return false
+	return wellTypedInProgram(k, v, in)
 }
 
 // combines reports whether updates by op may be made in any order, to a kind that devices compute in.

@@ -51,6 +51,8 @@ func (p *printer) statement(v *ir.Value) {
 		p.values[v] = p.access(v, a)
 	case ir.Atomic, ir.Swap, ir.Update:
 		p.values[v] = p.update(v, a)
+	case ir.Peek, ir.Poke, ir.Address, ir.Labelled, ir.Goto, ir.Call, ir.Foreign, ir.Return:
+		p.values[v] = p.programStatement(v, a)
 	default:
 		p.values[v] = p.expression(v, a)
 	}

@@ -11,7 +11,10 @@ import (
 
 // Kiln's passes have already vectorised and simplified, so more of LLVM's would add compile time and little else.
 // They leave in a loop what a branch computes, which licm takes out.
-const pipeline = "function(mem2reg,early-cse,loop-mssa(licm))"
+const kernelPipeline = "function(mem2reg,early-cse,loop-mssa(licm))"
+
+// A program has been through none of Kiln's passes.
+const programPipeline = "default<O1>"
 
 // Members of the C API's enumerations.
 const (
@@ -27,7 +30,7 @@ const (
 // A compiler turns the text of a module into an object file. It may do several at once.
 type compiler struct {
 	*library
-	triple, processor string
+	triple, processor, pipeline string
 }
 
 // addressing returns how code finds its constants. On Linux, LLVM maps the two apart,
@@ -42,7 +45,7 @@ func addressing() (reloc, model uintptr) {
 // identity returns all that an object file depends on besides its text.
 func (c compiler) identity() string {
 	reloc, model := addressing()
-	return fmt.Sprintln("LLVM", c.version, c.Path(), c.triple, c.processor, pipeline, optimiseLess, reloc, model)
+	return fmt.Sprintln("LLVM", c.version, c.Path(), c.triple, c.processor, c.pipeline, optimiseLess, reloc, model)
 }
 
 func (c compiler) compile(text string) (object []byte, err error) {
@@ -85,7 +88,7 @@ func (c compiler) optimise(module, machine uintptr) error {
 	c.call("LLVMSetModuleDataLayout", module, layout)
 	options := c.call("LLVMCreatePassBuilderOptions")
 	defer c.call("LLVMDisposePassBuilderOptions", options)
-	return c.failure(c.call("LLVMRunPasses", module, uintptr(unsafe.Pointer(native.CString(pipeline))), machine, options))
+	return c.failure(c.call("LLVMRunPasses", module, uintptr(unsafe.Pointer(native.CString(c.pipeline))), machine, options))
 }
 
 func (c compiler) emit(module, machine uintptr) ([]byte, error) {

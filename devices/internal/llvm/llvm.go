@@ -47,7 +47,7 @@ func OpenFor(chip machine.Chip) (device.Backend, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot load code: %w; %s", lib.Path(), err, cure)
 	}
-	b := &backend{chip: chip, crew: crew, linker: linker, compiler: compiler{lib, linker.triple(), chip.Processor}}
+	b := &backend{chip: chip, crew: crew, linker: linker, compiler: compiler{lib, linker.triple(), chip.Processor, kernelPipeline}}
 	b.target = llprint.Target{
 		TypedPointers: lib.major < 15,
 		VectorBytes:   chip.VectorBytes,

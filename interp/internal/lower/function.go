@@ -12,6 +12,7 @@ import (
 	"github.com/kiln-nb/kiln/internal/origin"
 	"github.com/kiln-nb/kiln/interp/internal/check"
 	"github.com/kiln-nb/kiln/interp/internal/flat"
+	"github.com/kiln-nb/kiln/interp/internal/hot"
 	"github.com/kiln-nb/kiln/interp/internal/rt"
 	"github.com/kiln-nb/kiln/interp/internal/rtype"
 	"github.com/kiln-nb/kiln/interp/internal/source"
@@ -63,8 +64,9 @@ func (k *link) lower(fn *ssa.Function) *rt.Body {
 	for i, b := range blocks {
 		f.order[b] = i
 	}
+	entrances := f.prepareHot(fn, blocks)
 	for _, b := range blocks {
-		f.block(b)
+		f.block(b, entrances[b])
 	}
 	f.body.Frame, f.body.Run = f.FrameType(), f.Program().Run
 	return f.body
@@ -177,9 +179,12 @@ func (f *function) moveTo(pos token.Pos) {
 
 func (f *function) step(op rt.Op) { f.Step(f.here, op) }
 
-func (f *function) block(b *ssa.BasicBlock) {
+func (f *function) block(b *ssa.BasicBlock, entrance hot.Entrance) {
 	if len(b.Preds) > 0 {
 		f.Label(b.Index)
+	}
+	if entrance.Site != nil {
+		f.enterHot(b, entrance)
 	}
 	for _, instr := range b.Instrs {
 		f.moveTo(instr.Pos())

@@ -18,6 +18,7 @@ import (
 	"github.com/kiln-nb/kiln/interp/internal/check"
 	"github.com/kiln-nb/kiln/interp/internal/compute"
 	"github.com/kiln-nb/kiln/interp/internal/flat"
+	"github.com/kiln-nb/kiln/interp/internal/hot"
 	"github.com/kiln-nb/kiln/interp/internal/lib"
 	"github.com/kiln-nb/kiln/interp/internal/rt"
 	"github.com/kiln-nb/kiln/interp/internal/rtype"
@@ -28,6 +29,7 @@ import (
 type Linker struct {
 	// Kernels must be locked while a cell is checked, linked or committed.
 	Kernels *compute.Library
+	Hot     *hot.Log
 
 	lib     *lib.Library
 	types   *rtype.Table
@@ -39,7 +41,7 @@ type Linker struct {
 // NewLinker returns a linker to which nothing has been linked.
 func NewLinker(library *lib.Library) *Linker {
 	table := rtype.NewTable(library)
-	return &Linker{compute.NewLibrary(library, table), library, table, map[types.Object]unsafe.Pointer{}, map[types.Object]*slots{}, map[*types.TypeName]bool{}}
+	return &Linker{compute.NewLibrary(library, table), new(hot.Log), library, table, map[types.Object]unsafe.Pointer{}, map[types.Object]*slots{}, map[*types.TypeName]bool{}}
 }
 
 // Forget drops the linker's hold on an object. Code that uses it keeps it alive.

@@ -24,6 +24,8 @@ type Host interface {
 	Names() []Name
 	// Declares reports whether a cell has declared name.
 	Declares(name string) bool
+	// HotCode tells which loops and functions have run for long, and what stays interpreted in them.
+	HotCode() string
 	// Reset forgets everything, and stops the cells' goroutines.
 	Reset()
 }

@@ -38,6 +38,7 @@ func profile(r *run, setting string) error {
 		r.noPanel = true
 	case "":
 		fmt.Println(map[bool]string{false: "on", true: "off"}[r.noPanel])
+		fmt.Print(r.host.HotCode())
 	default:
 		return usageError(fmt.Sprintf("%q is neither on nor off", setting))
 	}

@@ -36,6 +36,8 @@ type Body struct {
 	Params, FreeVars, Results []Operand
 	// Run leaves the results in the frame. Once Failed is set it must return soon, with no more effects.
 	Run func(*Frame)
+	// Hot is what package hot keeps, to compile calls of it.
+	Hot any
 
 	Defers  bool  // it may push deferred calls
 	Recover Steps // sets the results after a recovered panic
