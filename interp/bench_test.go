@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/kiln-nb/kiln/internal/cell"
+	"github.com/kiln-nb/kiln/internal/events"
 )
 
 func mustRun(t testing.TB, s *Session, code string) cell.Outcome {
@@ -84,4 +85,13 @@ func deferring(c *Counter) { defer c.Add(1) }`
 			mustRun(b, s, "run(add, new(Counter), new(Counter), make([]int, 8), map[int]int{}, new(strings.Builder))")
 		})
 	}
+}
+
+// BenchmarkLeavingCompiledCode times a turn of a loop that leaves its compiled code and enters it again.
+func BenchmarkLeavingCompiledCode(b *testing.B) {
+	s := newSession(b)
+	defer events.Watch(func(events.Event) {})()
+	execute(b, s, 1, &scriptCell{code: "%profile off\nfunc fib(n int) int { if n < 2 { return n }; return fib(n-1) + fib(n-2) }\nf := fib\nf(36)"})
+	b.ResetTimer()
+	execute(b, s, 2, &scriptCell{code: fmt.Sprintf("for range %d { f(1) }", b.N)})
 }

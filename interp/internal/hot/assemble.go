@@ -71,8 +71,9 @@ type copying struct {
 }
 
 // The labels that are not those of blocks count on from theirs.
-func (c *copying) unwinding() int { return len(c.from.blocks) }
-func (c *copying) wrapper() int   { return len(c.from.blocks) + 1 }
+func (c *copying) unwinding() int         { return len(c.from.blocks) }
+func (c *copying) wrapper() int           { return len(c.from.blocks) + 1 }
+func (c *copying) retrying(block int) int { return len(c.from.blocks) + 2 + block }
 
 func (a *assembler) begin(f *Function, result ir.Kind) *copying {
 	c := &copying{assembler: a, writer: writer{ir.NewBuilder(cmp.Or(f.body.Name, "cell"))}, from: f, result: result}
@@ -134,6 +135,8 @@ func (c *copying) rule(_ *ir.Copier, v *ir.Value) (result *ir.Value, done bool) 
 	case turnLink:
 		c.Set(c.turns, c.With(ir.Add, c.Get(c.turns), 1))
 		c.poll(link.pos)
+	case retryLink:
+		c.Goto(c.retrying(link.block))
 	case returnLink:
 		c.Return(args[0])
 	}
@@ -219,6 +222,8 @@ func (a *assembler) entrance(r *region) *ir.Function {
 		for exit, to := range s.exits {
 			if !r.blocks[to] && s.f.turns(to, r.blocks) {
 				c.Labelled(to, func() { c.leaveFor(to, r, e, exit) })
+			} else if r.blocks[to] && s.f.blocks[to].guarded != nil {
+				c.Labelled(c.retrying(to), func() { c.leaveFor(to, r, e, exit) })
 			}
 		}
 	})

@@ -19,11 +19,12 @@ const mostInstructions = 4000
 // An analysis is what is known of a function while it is being prepared.
 type analysis struct {
 	Lowering
-	f      *Function
-	fn     *ssa.Function
-	loops  []*loop
-	locals map[*ssa.Alloc]*local
-	places map[ssa.Instruction]origin.Pos
+	f       *Function
+	fn      *ssa.Function
+	loops   []*loop
+	locals  map[*ssa.Alloc]*local
+	places  map[ssa.Instruction]origin.Pos
+	guarded map[ssa.Instruction]bool
 }
 
 type loop struct {
@@ -32,7 +33,10 @@ type loop struct {
 }
 
 func analyse(f *Function, fn *ssa.Function, l Lowering) *analysis {
-	a := &analysis{Lowering: l, f: f, fn: fn, locals: map[*ssa.Alloc]*local{}, places: map[ssa.Instruction]origin.Pos{}}
+	a := &analysis{
+		Lowering: l, f: f, fn: fn, locals: map[*ssa.Alloc]*local{},
+		places: map[ssa.Instruction]origin.Pos{}, guarded: map[ssa.Instruction]bool{},
+	}
 	here, size := l.Pos(fn.Pos()), 0
 	f.blocks = make([]*block, len(fn.Blocks))
 	for _, b := range l.Blocks {

@@ -69,6 +69,7 @@ type block struct {
 	successors []int
 	size       int // in instructions
 	obstacle   *obstacle
+	guarded    *obstacle // it may have to be run again by the interpreter: see guards.go
 	calls      []call
 	// needs has the blocks that must be compiled with it, as it uses their locals in ways that only compiled code can.
 	needs []int
@@ -87,13 +88,14 @@ type call struct {
 
 // mayStayInterpreted reports whether a region can turn out not to include b.
 func (b *block) mayStayInterpreted(hasLocals bool) bool {
-	return b.obstacle != nil || len(b.calls) > 0 || len(b.needs) > 0 || hasLocals
+	return b.obstacle != nil || len(b.calls) > 0 || len(b.needs) > 0 || b.guarded != nil || hasLocals
 }
 
 // An Entrance is where the interpreter must call Site.Enter: at the start of a block, after its phis.
 type Entrance struct {
 	*Site
-	// Exits has the blocks that compiled code may leave by, having set their phis. Nil is the function's return.
+	// Exits has the blocks that compiled code may leave by, having set their phis. Nil is the function's
+	// return. After leaving by the site's own block, the interpreter must run that.
 	Exits []*ssa.BasicBlock
 }
 
@@ -149,15 +151,23 @@ func (a *analysis) loopEntrance(l *loop) Entrance {
 		if !l.holds[b] || a.f.blocks[b.Index].obstacle != nil {
 			continue
 		}
+		if a.f.blocks[b.Index].guarded != nil {
+			e.addExit(b)
+		}
 		for _, next := range b.Succs {
-			leaves := !l.holds[next] || next != l.header && a.f.blocks[next.Index].mayStayInterpreted(a.hasLocals(next))
-			if leaves && !slices.Contains(e.Exits, next) {
-				e.Exits, e.exits = append(e.Exits, next), append(e.exits, next.Index)
+			if !l.holds[next] || next != l.header && a.f.blocks[next.Index].mayStayInterpreted(a.hasLocals(next)) {
+				e.addExit(next)
 			}
 		}
 	}
 	e.possible = true
 	return e
+}
+
+func (e *Entrance) addExit(to *ssa.BasicBlock) {
+	if !slices.Contains(e.Exits, to) {
+		e.Exits, e.exits = append(e.Exits, to), append(e.exits, to.Index)
+	}
 }
 
 func (a *analysis) newSite(start int, pos origin.Pos) *Site {

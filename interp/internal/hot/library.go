@@ -51,7 +51,9 @@ func isSimple(symbol reflect.Value) bool {
 }
 
 func (t *translator) call(v *ssa.Call) scalars {
-	if builtin, ok := v.Call.Value.(*ssa.Builtin); ok {
+	if t.guarded[v] {
+		return t.append(v)
+	} else if builtin, ok := v.Call.Value.(*ssa.Builtin); ok {
 		return t.builtin(builtin.Name(), v.Call.Args)
 	}
 	symbol, slot := t.Callee(v.Call.StaticCallee())

@@ -148,6 +148,10 @@ func (t *translator) store(v *ssa.Store) {
 	if field, ok := v.Addr.(*ssa.FieldAddr); ok && pointee(field.X).Underlying().(*types.Struct).Field(field.Field).Name() == "_" {
 		return
 	}
+	if t.guarded[v] {
+		t.storeLength(v)
+		return
+	}
 	if t.isDissolved(v.Addr) {
 		for i, variable := range t.variablesAt(v.Addr) {
 			t.Set(variable, t.value(v.Val)[i])

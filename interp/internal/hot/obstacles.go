@@ -18,6 +18,10 @@ func (a *analysis) findObstacle(b *ssa.BasicBlock) {
 	blk := a.f.blocks[b.Index]
 	for _, instr := range b.Instrs {
 		reason := a.objection(instr)
+		if reason != "" && a.isGuarded(instr) {
+			a.guarded[instr], blk.guarded = true, cmp.Or(blk.guarded, &obstacle{a.places[instr], reason})
+			continue
+		}
 		isCall := strings.HasPrefix(reason, "calls")
 		if reason != "" && (blk.obstacle == nil || isCall) {
 			if blk.obstacle = (&obstacle{a.places[instr], reason}); isCall {
@@ -35,7 +39,7 @@ func (a *analysis) findObstacle(b *ssa.BasicBlock) {
 func (a *analysis) findWholeObstacle() {
 	here := a.Pos(a.fn.Pos())
 	for _, b := range a.Blocks {
-		a.f.whole = cmp.Or(a.f.whole, a.f.blocks[b.Index].obstacle)
+		a.f.whole = cmp.Or(a.f.whole, a.f.blocks[b.Index].obstacle, a.f.blocks[b.Index].guarded)
 	}
 	switch {
 	case a.f.whole != nil:

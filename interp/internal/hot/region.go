@@ -148,8 +148,12 @@ func (f *Function) entangled(blocks map[int]bool) int {
 		if slices.ContainsFunc(f.blocks[b].needs, func(needed int) bool { return !blocks[needed] }) {
 			return b
 		}
-		for _, next := range f.blocks[b].successors {
-			if i := slices.IndexFunc(f.blocks[next].holds, func(held int) bool { return blocks[held] }); i >= 0 && !blocks[next] {
+		exits := slices.DeleteFunc(slices.Clone(f.blocks[b].successors), func(next int) bool { return blocks[next] })
+		if f.blocks[b].guarded != nil {
+			exits = append(exits, b)
+		}
+		for _, next := range exits {
+			if i := slices.IndexFunc(f.blocks[next].holds, func(held int) bool { return blocks[held] }); i >= 0 {
 				return f.blocks[next].holds[i]
 			}
 		}

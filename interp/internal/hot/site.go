@@ -58,7 +58,7 @@ func (s *Site) Enter(fr *rt.Frame) int {
 	}
 	u := s.f.unit.Load()
 	if u == nil || u.isStale() {
-		if u = s.request(); u == nil {
+		if u = s.request(fr); u == nil {
 			return 0
 		}
 	}
@@ -72,8 +72,10 @@ func (s *Site) Enter(fr *rt.Frame) int {
 }
 
 // request starts a compile. It returns the unit only if that was forced.
-func (s *Site) request() *unit {
-	s.isHot.Store(true)
+func (s *Site) request(fr *rt.Frame) *unit {
+	if !s.isHot.Swap(true) {
+		hurry(fr.Parent)
+	}
 	if Forced.Load() {
 		s.f.compiling.Lock()
 		s.f.compile()
@@ -84,6 +86,18 @@ func (s *Site) request() *unit {
 		go s.f.compile()
 	}
 	return nil
+}
+
+// hurry has the callers of hot code count as hot soon, since their own counts miss the work that is done for them.
+func hurry(caller *rt.Frame) {
+	const mostCallers = 4
+	for n := 0; caller != nil && n < mostCallers; caller, n = caller.Parent, n+1 {
+		if f, ok := caller.Body.Hot.(*Function); ok {
+			for _, s := range f.sites {
+				s.wait.Store(min(s.wait.Load(), waitingTurns))
+			}
+		}
+	}
 }
 
 func (s *Site) run(u *unit, e *entry, fr *rt.Frame) int {

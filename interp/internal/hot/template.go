@@ -57,6 +57,8 @@ type (
 	}
 	// turnLink ends a turn of a loop.
 	turnLink struct{ pos origin.Pos }
+	// retryLink has the interpreter run a block again.
+	retryLink struct{ block int }
 	// returnLink returns its operand. Further results are in the lane.
 	returnLink struct{}
 )

@@ -57,6 +57,7 @@ func (f *function) enterHot(b *ssa.BasicBlock, e hot.Entrance) {
 				switch {
 				case to == nil:
 					f.Return()
+				case to == b:
 				case f.order[to] <= f.order[b]:
 					f.Loop(f.here, to.Index)
 				default:

@@ -187,7 +187,38 @@ func leaving() {
 	fmt.Println(a, b, *kept[0], sum, *addresses[0], *addresses[2])
 }
 
+var pile []vec
+
+// Appends are compiled until the slice must grow. Effects before one must not be repeated when it does.
+func hotAppends(n int) (primes []int16, counted, seen []int) {
+	composite := make([]bool, n)
+	for i := 2; i < n; i++ {
+		if !composite[i] {
+			primes = append(primes, int16(i))
+			for j := i * i; j < n; j += i {
+				composite[j] = true
+			}
+		}
+	}
+	for i := range n {
+		pile = append(pile, vec{float64(i), 1}, vec{2, 3})
+		if count++; i%3 == 0 {
+			pile = pile[:len(pile)-1]
+		}
+	}
+	for range n {
+		count++
+		counted = append(counted, count)
+	}
+	for i := range n {
+		seen = append(seen, len(seen)+i)
+	}
+	return
+}
+
 func main() {
+	fmt.Println(hotAppends(40))
+	fmt.Println(pile)
 	last := &body{name: "last"}
 	bodies := []body{{name: "sun", at: vec{1, 2}, next: &body{next: last}}, {name: "moon", trail: [3]int8{1, 2, 127}}}
 	fmt.Println(hotBodies(bodies))
