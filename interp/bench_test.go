@@ -70,8 +70,10 @@ func deferring(c *Counter) { defer c.Add(1) }`
 		{"Closure", "n = f(n, i)"},
 		{"Invoke", "adder.Add(i)"},
 		{"Defer", "deferring(c)"},
-		{"CompiledByReflect", "n = bits.Len(uint(i))"},
-		{"CompiledDirectly", "n = text.Len()"},
+		{"MakeClosure", "f = func(a, b int) int { return a + b + n }; n = f(i, 1)"},
+		{"Compiled", "n = text.Len()"},
+		{"CompiledByReflect", "_ = netip.AddrFrom4([4]byte{})"},
+		{"Append", "s = append(s[:7], i)"},
 		{"SliceAndMap", "s[i&7] += m[i&7]; m[i&7] = i"},
 	} {
 		b.Run(c.name, func(b *testing.B) {
@@ -94,4 +96,45 @@ func BenchmarkLeavingCompiledCode(b *testing.B) {
 	execute(b, s, 1, &scriptCell{code: "%profile off\nfunc fib(n int) int { if n < 2 { return n }; return fib(n-1) + fib(n-2) }\nf := fib\nf(36)"})
 	b.ResetTimer()
 	execute(b, s, 2, &scriptCell{code: fmt.Sprintf("for range %d { f(1) }", b.N)})
+}
+
+// BenchmarkWork measures code that is not numerical, and so is never compiled to machine code.
+func BenchmarkWork(b *testing.B) {
+	const setup = `words := make([]string, 100_000)
+numbers := make([]int, 20_000)
+for i := range words { words[i] = fmt.Sprint("Word", i*7919%5003) }
+for i := range numbers { numbers[i] = i * 7919 % 20011 }
+text := strings.Join(words, " ")
+
+type Node interface{ Eval() float64 }
+type Leaf struct{ v float64 }
+type Sum struct{ l, r Node }
+type Mean struct{ l, r Node }
+func (n Leaf) Eval() float64 { return n.v }
+func (n *Sum) Eval() float64 { return n.l.Eval() + n.r.Eval() }
+func (n *Mean) Eval() float64 { return (n.l.Eval() + n.r.Eval()) / 2 }
+func build(depth int) Node {
+	if depth == 0 { return Leaf{1} }
+	if depth%2 == 0 { return &Sum{build(depth - 1), build(depth - 1)} }
+	return &Mean{build(depth - 1), build(depth - 1)}
+}
+tree := build(16)
+
+type Heap []int
+func (h Heap) Len() int { return len(h) }
+func (h Heap) Less(i, j int) bool { return h[i] < h[j] }
+func (h Heap) Swap(i, j int) { h[i], h[j] = h[j], h[i] }`
+	s := newSession(b)
+	mustRun(b, s, setup)
+	for _, c := range []struct{ name, body string }{
+		{"WordCount", "counts := map[string]int{}; for _, w := range strings.Fields(text) { counts[w]++ }"},
+		{"Strings", `n := 0; for _, w := range words { if strings.HasPrefix(strings.ToLower(w), "word1") { n++ } }`},
+		{"BuildTree", "build(16)"},
+		{"WalkTree", "tree.Eval()"},
+		{"SortSlice", "s := slices.Clone(numbers); sort.Slice(s, func(i, j int) bool { return s[i] < s[j] })"},
+		{"SortFunc", "slices.SortFunc(slices.Clone(numbers), func(a, b int) int { return a - b })"},
+		{"SortInterface", "sort.Sort(Heap(slices.Clone(numbers)))"},
+	} {
+		b.Run(c.name, func(b *testing.B) { mustRun(b, s, fmt.Sprintf("for range %d { %s }", b.N, c.body)) })
+	}
 }

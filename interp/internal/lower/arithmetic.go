@@ -3,6 +3,7 @@ package lower
 import (
 	"go/token"
 	"go/types"
+	"reflect"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -22,11 +23,7 @@ func (f *function) variable(r flat.Reg) flat.Reg {
 func (f *function) unary(v *ssa.UnOp) {
 	switch v.Op {
 	case token.MUL:
-		if len(*v.Referrers()) == 0 { // such as a large array whose indices are ranged over
-			f.step(rt.CheckPointer(f.operand(v.X)))
-		} else {
-			f.step(rt.Load(f.operand(v), f.operand(v.X)))
-		}
+		f.load(v)
 	case token.ARROW:
 		results := f.results(v)
 		f.step(rt.Select(rt.Operand{}, results[1], []rt.Case{{Chan: f.operand(v.X), Value: results[0]}}, true))
@@ -37,17 +34,29 @@ func (f *function) unary(v *ssa.UnOp) {
 
 func (f *function) binary(v *ssa.BinOp) {
 	switch {
-	case !f.reg(v.X).Basic():
+	case f.comparesDeeply(v):
 		f.step(rt.Equal(f.operand(v), f.operand(v.X), f.operand(v.Y), v.Op == token.EQL))
 	case !f.inCondition(v):
 		f.Assign(f.here, f.reg(v), f.expression(v))
 	}
 }
 
+// comparesDeeply reports whether v's operands are neither basic nor told apart by their first
+// words, as pointers and channels are, and everything that is compared with nil.
+func (f *function) comparesDeeply(v *ssa.BinOp) bool {
+	switch x, y := f.reg(v.X), f.reg(v.Y); x.T.Kind {
+	case reflect.Struct, reflect.Array:
+		return true
+	case reflect.Interface:
+		return !x.Constant().IsValid() && !y.Constant().IsValid()
+	}
+	return false
+}
+
 // inCondition reports whether v is computed as part of the branch that is its only use.
 func (f *function) inCondition(v *ssa.BinOp) bool {
 	uses := *v.Referrers()
-	if len(uses) != 1 || uses[0].Block() != v.Block() || !f.reg(v.X).Basic() {
+	if len(uses) != 1 || uses[0].Block() != v.Block() || f.comparesDeeply(v) {
 		return false
 	}
 	_, branches := uses[0].(*ssa.If)
@@ -65,6 +74,13 @@ func (f *function) condition(v ssa.Value) flat.Expr {
 // expression adds the checks that v needs, after which it cannot panic.
 func (f *function) expression(v *ssa.BinOp) flat.Expr {
 	x, y := f.reg(v.X), f.reg(v.Y)
+	if !x.Basic() {
+		word := f.types.Of(types.Typ[types.Uintptr])
+		if y.Constant().IsValid() {
+			x = f.variable(x)
+		}
+		return flat.Expr{X: x.As(word), Op: v.Op, Y: y.As(word)}
+	}
 	info, right := v.Y.Type().Underlying().(*types.Basic).Info(), y.Constant()
 	if right.IsValid() {
 		x = f.variable(x)

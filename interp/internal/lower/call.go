@@ -23,16 +23,14 @@ func (f *function) call(v *ssa.Call) {
 			f.step(rt.CallInPlace(access, append(f.operands(v.Call.Args), results...)))
 			return
 		}
-		if symbol := f.compiled(fn); symbol.IsValid() {
+		if f.compiled(fn).IsValid() {
 			f.checkPrintable(fn, v.Call.Args)
 			if collects(fn) {
 				f.clearDead(v)
 			}
-			f.step(rt.CallCompiled(results, symbol, f.operands(v.Call.Args)))
-			return
 		}
 	}
-	f.step(rt.Call(results, f.callee(&v.Call), f.operands(v.Call.Args)))
+	f.step(f.callee(&v.Call).Call(results, f.operands(v.Call.Args)))
 }
 
 // checkPrintable guards a call that formats its arguments as fmt does.
@@ -56,12 +54,12 @@ func (f *function) callee(call *ssa.CallCommon) rt.Callee {
 	}
 	switch v := call.Value.(type) {
 	case *ssa.Builtin:
-		return rt.Interpreted(f.builtinFunc(v, call.Args))
+		return f.builtinFunc(v, call.Args)
 	case *ssa.Function:
 		if symbol := f.compiled(v); symbol.IsValid() {
 			return rt.Compiled(symbol)
 		}
-		return rt.Interpreted(f.slot(v))
+		return f.slot(v)
 	}
 	return rt.Dynamic(f.operand(call.Value))
 }

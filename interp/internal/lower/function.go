@@ -26,10 +26,14 @@ type function struct {
 	regs  map[ssa.Value][]flat.Reg // a tuple has several
 	order map[*ssa.BasicBlock]int  // as printed
 	here  origin.Pos
+
+	returned []flat.Reg
+	places   map[ssa.Value]place
+	next     ssa.Instruction // after the one being lowered
 }
 
 func (k *link) newFunction(body *rt.Body) *function {
-	return &function{link: k, Builder: flat.NewBuilder(), body: body, regs: map[ssa.Value][]flat.Reg{}, order: map[*ssa.BasicBlock]int{}}
+	return &function{link: k, Builder: flat.NewBuilder(), body: body, regs: map[ssa.Value][]flat.Reg{}, order: map[*ssa.BasicBlock]int{}, places: map[ssa.Value]place{}}
 }
 
 func (k *link) lower(fn *ssa.Function) *rt.Body {
@@ -45,7 +49,8 @@ func (k *link) lower(fn *ssa.Function) *rt.Body {
 	for _, v := range fn.FreeVars {
 		f.body.FreeVars = append(f.body.FreeVars, f.operand(v))
 	}
-	f.body.Results = f.Operands(f.newRegs(fn.Signature.Results()))
+	f.returned = f.newRegs(fn.Signature.Results())
+	f.body.Results = f.Operands(f.returned)
 	if fn.Recover != nil { // it only loads the results, so it has no statements
 		f.body.Defers = true
 		for _, instr := range fn.Recover.Instrs {
@@ -54,9 +59,7 @@ func (k *link) lower(fn *ssa.Function) *rt.Body {
 		f.body.Recover = f.TakeSteps()
 	}
 	if f.body.Wrapper && len(fn.Blocks) == 1 { // it has nothing for yaegi to compute
-		for _, instr := range fn.Blocks[0].Instrs {
-			f.instruction(instr)
-		}
+		f.instructions(fn.Blocks[0].Instrs)
 		f.body.Frame, f.body.Run = f.FrameType(), f.TakeSteps().Run
 		return f.body
 	}
@@ -186,10 +189,7 @@ func (f *function) block(b *ssa.BasicBlock, entrance hot.Entrance) {
 	if entrance.Site != nil {
 		f.enterHot(b, entrance)
 	}
-	for _, instr := range b.Instrs {
-		f.moveTo(instr.Pos())
-		f.instruction(instr)
-	}
+	f.instructions(b.Instrs)
 	switch last := b.Instrs[len(b.Instrs)-1].(type) {
 	case *ssa.If:
 		f.If(f.condition(last.Cond), func() { f.edge(b, 0, false) })

@@ -3,6 +3,7 @@ package lower
 import (
 	"fmt"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -10,8 +11,57 @@ import (
 	"github.com/kiln-nb/kiln/interp/internal/rt"
 )
 
-// maxLocal is the size of the largest variable that is kept in the frame, which every call allocates whole.
+// maxLocal is the size of the largest variable that is kept in the frame, which every call clears whole.
 const maxLocal = 256
+
+// instructions lowers all of a block but its last jump.
+func (f *function) instructions(instrs []ssa.Instruction) {
+	for len(instrs) > 0 {
+		if f.next = nil; len(instrs) > 1 {
+			f.next = instrs[1]
+		}
+		f.moveTo(instrs[0].Pos())
+		instrs = instrs[f.first(instrs):]
+	}
+}
+
+// first lowers the first instruction, with any that make one step with it, and returns how many those are.
+func (f *function) first(instrs []ssa.Instruction) int {
+	f.computeInResult(instrs[0])
+	if v, ok := instrs[0].(*ssa.Alloc); ok {
+		if f.appendOne(v, instrs) {
+			return appendLength
+		}
+		if store, ok := f.next.(*ssa.Store); ok && store.Addr == v && f.isLocal(v) {
+			f.step(f.allocLocal(v, store.Val))
+			return 2
+		}
+	}
+	f.instruction(instrs[0])
+	return 1
+}
+
+// computeInResult saves a move, by giving a value that is returned at once the result's own register.
+func (f *function) computeInResult(instr ssa.Instruction) {
+	ret, ok := f.next.(*ssa.Return)
+	if !ok || f.body.Defers { // a recovered panic would return what a failed frame left there
+		return
+	}
+	switch v := instr.(type) {
+	case *ssa.BinOp, *ssa.UnOp, *ssa.Call, *ssa.MakeInterface, *ssa.Convert:
+		if i := slices.Index(ret.Results, v.(ssa.Value)); i >= 0 {
+			f.regs[ret.Results[i]] = []flat.Reg{f.returned[i].As(f.types.Of(ret.Results[i].Type()))}
+		}
+	}
+}
+
+func (f *function) isLocal(v *ssa.Alloc) bool {
+	return !v.Heap && f.types.Of(pointee(v)).Size <= maxLocal
+}
+
+func (f *function) allocLocal(v *ssa.Alloc, first ssa.Value) rt.Op {
+	return rt.AllocLocal(f.operand(v), f.Operand(flat.NewReg(f.types.Of(pointee(v)))), f.operand(first))
+}
 
 func (f *function) instruction(instr ssa.Instruction) {
 	switch v := instr.(type) {
@@ -26,14 +76,16 @@ func (f *function) instruction(instr ssa.Instruction) {
 		}
 	case *ssa.Return:
 		for i, result := range v.Results {
-			f.step(rt.Move(f.body.Results[i], f.operand(result)))
+			if !f.reg(result).Is(f.returned[i]) {
+				f.step(rt.Move(f.body.Results[i], f.operand(result)))
+			}
 		}
 	case *ssa.Store:
-		if c, ok := v.Val.(*ssa.Const); ok && c.Value == nil {
-			f.step(rt.StoreZero(f.operand(v.Addr), f.types.Of(c.Type())))
-		} else if !isBlankField(v.Addr) {
-			f.step(rt.Store(f.operand(v.Addr), f.operand(v.Val)))
-		}
+		f.store(v)
+	case *ssa.FieldAddr:
+		f.fieldAddress(v)
+	case *ssa.IndexAddr:
+		f.indexAddress(v)
 	case *ssa.Call:
 		f.call(v)
 	default:
@@ -41,30 +93,19 @@ func (f *function) instruction(instr ssa.Instruction) {
 	}
 }
 
-// isBlankField reports whether address is that of a field named _, which stays zero.
-func isBlankField(address ssa.Value) bool {
-	field, ok := address.(*ssa.FieldAddr)
-	return ok && pointee(field.X).Underlying().(*types.Struct).Field(field.Field).Name() == "_"
-}
-
 // op returns the step for an instruction that is exactly one.
 func (f *function) op(instr ssa.Instruction) rt.Op {
 	o := f.operand
 	switch v := instr.(type) {
 	case *ssa.Alloc:
-		t := f.types.Of(pointee(v))
-		if v.Heap || t.Size > maxLocal {
-			return rt.Alloc(o(v), t)
+		if f.isLocal(v) {
+			return f.allocLocal(v, nil)
 		}
-		return rt.AllocLocal(o(v), f.Operand(flat.NewReg(t)))
-	case *ssa.FieldAddr:
-		return rt.FieldAddr(o(v), o(v.X), f.types.FieldOffset(pointee(v.X), v.Field))
+		return rt.Alloc(o(v), f.types.Of(pointee(v)))
 	case *ssa.Field:
 		return rt.Field(o(v), o(v.X), f.types.FieldOffset(v.X.Type(), v.Field))
-	case *ssa.IndexAddr:
-		return rt.IndexAddr(o(v), o(v.X), o(v.Index), f.types.Of(pointee(v)))
 	case *ssa.Index:
-		return rt.Index(o(v), o(v.X), o(v.Index))
+		return rt.Load(o(v), rt.Place{Base: o(v.X), Index: o(v.Index), Stride: o(v).T.Size})
 	case *ssa.Slice:
 		return rt.Slice(o(v), o(v.X), o(v.Low), o(v.High), o(v.Max))
 	case *ssa.MakeSlice:

@@ -58,6 +58,8 @@ func Compare(x Operand, op token.Token, y Operand) Test {
 }
 
 // IsTrue tests a boolean.
+//
+//go:noinline
 func IsTrue(x Operand) Test {
 	return func(fr *Frame) bool { return *ref[bool](x, fr) }
 }
@@ -66,6 +68,7 @@ func not(dst Operand, _ token.Token, x Operand) Op {
 	return func(fr *Frame) { *reg[bool](dst, fr) = !*ref[bool](x, fr) }
 }
 
+//go:noinline
 func negate[T numeric](dst Operand, _ token.Token, x Operand) Op {
 	return func(fr *Frame) { *reg[T](dst, fr) = -*ref[T](x, fr) }
 }
@@ -81,6 +84,7 @@ func concatenate(dst, x Operand, _ token.Token, y Operand) Op {
 	return func(fr *Frame) { *reg[string](dst, fr) = *ref[string](x, fr) + *ref[string](y, fr) }
 }
 
+//go:noinline
 func arithmetic[T numeric](dst, x Operand, op token.Token, y Operand) Op {
 	switch op {
 	case token.ADD:
@@ -113,6 +117,7 @@ func integerBinary[T integer](dst, x Operand, op token.Token, y Operand) Op {
 	return arithmetic[T](dst, x, op, y)
 }
 
+//go:noinline
 func equality[T comparable](x Operand, op token.Token, y Operand) Test {
 	if op == token.EQL {
 		return func(fr *Frame) bool { return *ref[T](x, fr) == *ref[T](y, fr) }

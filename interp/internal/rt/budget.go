@@ -59,6 +59,8 @@ func reserve(bytes uint64) {
 }
 
 // CheckConcat comes before x + y for strings.
+//
+//go:noinline
 func CheckConcat(x, y Operand) Op {
 	return func(fr *Frame) { Reserve(len(*ref[string](x, fr))+len(*ref[string](y, fr)), 1) }
 }

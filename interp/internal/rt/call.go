@@ -7,9 +7,6 @@ import (
 	"github.com/kiln-nb/kiln/internal/origin"
 )
 
-// A Callee finds what a call site calls.
-type Callee func(*Frame) target
-
 // A target is an interpreted function or a compiled one.
 type target struct {
 	fn       *Func
@@ -38,43 +35,15 @@ func signatureOf(t reflect.Type) *signature {
 	return s
 }
 
-// Interpreted is the Callee for f.
-func Interpreted(f *Func) Callee {
-	return func(*Frame) target { return target{fn: f} }
-}
-
-// Compiled is the Callee for a compiled function.
-func Compiled(f reflect.Value) Callee {
-	t := target{compiled: signatureOf(f.Type()), value: f}
-	return func(*Frame) target { return t }
-}
-
-// Dynamic is the Callee for a function value.
-func Dynamic(f Operand) Callee {
-	compiled := signatureOf(f.T.layout)
-	return func(fr *Frame) target {
-		if c := closureOf(*ref[unsafe.Pointer](f, fr)); c != nil {
-			return target{fn: c.fn, bindings: c.bindings}
-		}
-		return target{compiled: compiled, value: reflect.ValueOf(eface{f.T.word, *ref[unsafe.Pointer](f, fr)}.pack())}
-	}
-}
-
 // newFrame returns the frame of an interpreted target, with its arguments in place.
 func (t *target) newFrame(caller *Frame, args []Operand) *Frame {
-	body := t.fn.body.Load()
-	fr, params := body.newFrame(), body.Params
+	fr := (&closure{fn: t.fn, bindings: t.bindings}).newFrame(caller.thread)
+	params := fr.Body.Params
 	if t.receiver != nil {
 		params[0].T.unbox(params[0].at(fr), unpack(t.receiver).data)
 		params = params[1:]
 	}
-	for i := range args {
-		args[i].T.copy(params[i].at(fr), args[i].at(caller))
-	}
-	for i, binding := range t.bindings {
-		v := body.FreeVars[i]
-		v.T.unbox(v.at(fr), binding)
-	}
+	transfer(fr, params, caller, args)
 	return fr
 }
 
@@ -98,31 +67,27 @@ func (t *target) callCompiled(in []reflect.Value, at origin.Pos) []reflect.Value
 	return t.value.Call(in)
 }
 
-// Call calls a function and stores its results.
-func Call(results []Operand, callee Callee, args []Operand) Op {
-	return func(fr *Frame) {
-		t := callee(fr)
-		if t.fn == nil {
-			var room [6]reflect.Value
-			for i, out := range t.callCompiled(t.appendArgs(room[:0], fr, args), fr.userPos()) {
-				t.compiled.out[i].Value(results[i].at(fr)).Set(out)
-			}
-			fr.returnFromCompiled()
-			return
-		}
-		inner := t.newFrame(fr, args)
-		if fr.Body.Wrapper {
-			inner.deferrer = fr.deferrer
-		}
-		inner.run(fr.thread, 0)
-		if inner.panic != nil {
-			fr.fail(inner.panic)
-			return
-		}
-		for i := range results {
-			results[i].T.copy(results[i].at(fr), inner.Body.Results[i].at(inner))
-		}
+// reflectCall calls a compiled target and stores its results.
+func (t *target) reflectCall(fr *Frame, results, args []Operand) {
+	var room [6]reflect.Value
+	for i, out := range t.callCompiled(t.appendArgs(room[:0], fr, args), fr.userPos()) {
+		t.compiled.out[i].Value(results[i].at(fr)).Set(out)
 	}
+	fr.returnFromCompiled()
+}
+
+// call runs a frame whose arguments are in place, and stores its results.
+func (fr *Frame) call(inner *Frame, results []Operand) {
+	if fr.Body.Wrapper {
+		inner.deferrer = fr.deferrer
+	}
+	inner.run(fr.thread, 0)
+	if inner.panic != nil {
+		fr.fail(inner.panic)
+		return
+	}
+	transfer(fr, results, inner, inner.Body.Results)
+	fr.thread.release(inner)
 }
 
 // returnFromCompiled resumes an unwinding that compiled code had no right to stop.
@@ -148,7 +113,7 @@ type pendingCall struct {
 }
 
 func prepare(fr *Frame, callee Callee, args []Operand) pendingCall {
-	c := pendingCall{target: callee(fr), at: fr.userPos()}
+	c := pendingCall{target: callee.find(fr), at: fr.userPos()}
 	if c.target.fn != nil {
 		c.frame = c.target.newFrame(fr, args)
 		return c
@@ -167,7 +132,9 @@ func (c *pendingCall) run(t *thread, deferrer *Frame) *Panic {
 	}
 	c.frame.deferrer = deferrer
 	c.frame.run(t, 0)
-	return c.frame.panic
+	p := c.frame.panic
+	t.release(c.frame)
+	return p
 }
 
 // Defer defers a call to the frame that stack holds, or without one to its own.

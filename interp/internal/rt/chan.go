@@ -93,3 +93,11 @@ func wait(fr *Frame, cases []Case, blocking bool) (index int, received reflect.V
 	}
 	return -1, reflect.Value{}, false
 }
+
+func (o Operand) setOrZero(fr *Frame, v reflect.Value) {
+	if v.IsValid() {
+		o.value(fr).Set(v)
+	} else {
+		o.value(fr).SetZero()
+	}
+}

@@ -23,16 +23,13 @@ func Callback(f *Func, t reflect.Type) func([]reflect.Value) []reflect.Value {
 
 // FuncValue returns the address of a func value of type t that calls f.
 func FuncValue(f *Func, t *Type) unsafe.Pointer {
-	word := (&closure{fn: f, typ: t.layout}).funcWord()
+	word := adapterFor(t.layout).wrap(&closure{fn: f, typ: t.layout})
 	return unsafe.Pointer(&word)
-}
-
-func (c *closure) funcWord() unsafe.Pointer {
-	return unpack(reflect.MakeFunc(c.typ, c.call).Interface()).data
 }
 
 // MakeClosure binds f's free variables.
 func MakeClosure(dst Operand, f *Func, bindings []Operand) Op {
+	wrap := adapterFor(dst.T.layout).wrap
 	return func(fr *Frame) {
 		c := &closure{f, make([]unsafe.Pointer, len(bindings)), dst.T.layout}
 		for i, b := range bindings {
@@ -42,21 +39,27 @@ func MakeClosure(dst Operand, f *Func, bindings []Operand) Op {
 				c.bindings[i] = b.T.clone(b.at(fr))
 			}
 		}
-		*ref[unsafe.Pointer](dst, fr) = c.funcWord()
+		*ref[unsafe.Pointer](dst, fr) = wrap(c)
 	}
 }
 
-// call is the way in from compiled code.
-func (c *closure) call(in []reflect.Value) []reflect.Value {
-	t := currentThread()
-	foreign := t == nil
-	if foreign {
-		t = runningTask().attach()
-		defer t.detach()
-	} else if p := t.crossing; p != nil && p.Kind != Panicked {
-		t.throw(p)
+// newFrame returns a frame with the free variables in place.
+func (c *closure) newFrame(t *thread) *Frame {
+	fr := t.newFrame(c.fn.body.Load())
+	for i, binding := range c.bindings {
+		v := &fr.Body.FreeVars[i]
+		v.T.unbox(v.at(fr), binding)
 	}
-	fr := (&target{fn: c.fn, bindings: c.bindings}).newFrame(nil, nil)
+	return fr
+}
+
+// call is the way in from compiled code through reflect.
+func (c *closure) call(in []reflect.Value) []reflect.Value {
+	t, foreign := callingThread()
+	if foreign {
+		defer t.detach()
+	}
+	fr := c.newFrame(t)
 	for i, arg := range in {
 		param := fr.Body.Params[i]
 		if !arg.IsValid() { // a value method, called through a nil pointer
@@ -64,21 +67,59 @@ func (c *closure) call(in []reflect.Value) []reflect.Value {
 		}
 		variable(param, arg.Type(), fr).Set(arg)
 	}
-	fr.run(t, callbackDepth)
-	if fr.panic != nil {
-		if !foreign {
-			t.throw(fr.panic)
-		}
-		if fr.panic.Kind == Panicked && servingHTTP() {
-			abortResponse(fr.panic)
-		}
-		t.died(fr.panic) // nothing above would recover it, so the caller gets zero results
-	}
+	t.callBack(fr, foreign)
 	out := make([]reflect.Value, len(fr.Body.Results))
 	for i, result := range fr.Body.Results {
 		out[i] = variable(result, c.typ.Out(i), fr)
 	}
 	return out
+}
+
+// callWith is the way in from compiled code through an adapter, for a function with at most one result.
+func (c *closure) callWith(result unsafe.Pointer, args ...unsafe.Pointer) {
+	t, foreign := callingThread()
+	if foreign {
+		defer t.detach()
+	}
+	fr := c.newFrame(t)
+	for i, arg := range args {
+		param := &fr.Body.Params[i]
+		param.T.copy(param.at(fr), arg)
+	}
+	t.callBack(fr, foreign)
+	for _, r := range fr.Body.Results {
+		r.T.copy(result, r.at(fr))
+	}
+	t.release(fr)
+}
+
+// callingThread returns the thread for a call from compiled code. A foreign one is new, and must be detached.
+func callingThread() (t *thread, foreign bool) {
+	if t = currentThread(); t == nil {
+		return runningTask().attach(), true
+	}
+	if p := t.crossing; p != nil && p.Kind != Panicked {
+		t.throw(p)
+	}
+	return t, false
+}
+
+// callBack runs a frame for compiled code.
+func (t *thread) callBack(fr *Frame, foreign bool) {
+	fr.run(t, callbackDepth)
+	if fr.panic == nil {
+		return
+	}
+	if !foreign {
+		t.throw(fr.panic)
+	}
+	if fr.panic.Kind == Panicked && servingHTTP() {
+		abortResponse(fr.panic)
+	}
+	t.died(fr.panic) // nothing above would recover it, so the caller gets zero results
+	for _, r := range fr.Body.Results {
+		r.T.clear(r.at(fr))
+	}
 }
 
 // variable returns a register as a value of type r, which has its layout.
@@ -87,39 +128,4 @@ func variable(o Operand, r reflect.Type, fr *Frame) reflect.Value {
 		return o.value(fr)
 	}
 	return reflect.NewAt(r, o.at(fr)).Elem()
-}
-
-// A funcValue is what a Go func points to: code, and then what it captured.
-type funcValue struct {
-	code     unsafe.Pointer
-	receiver *closure // if it is the method value closure.call
-}
-
-// made tells how to see through reflect.MakeFunc. Its layout is private, so it is found by trial.
-var made struct {
-	code, callCode unsafe.Pointer
-	offset         uintptr // of the function given to MakeFunc
-}
-
-func init() {
-	call := new(closure).call
-	callWord := unpack(call).data
-	word := unpack(reflect.MakeFunc(reflect.TypeFor[func()](), call).Interface()).data
-	made.code, made.callCode = *(*unsafe.Pointer)(word), *(*unsafe.Pointer)(callWord)
-	for *(*uintptr)(unsafe.Add(word, made.offset)) != uintptr(callWord) {
-		made.offset += unsafe.Sizeof(word)
-	}
-}
-
-// closureOf returns the closure behind a func value, or nil if it is compiled.
-// Calling the closure directly is faster, and tells recover who deferred it.
-func closureOf(word unsafe.Pointer) *closure {
-	if word == nil || *(*unsafe.Pointer)(word) != made.code {
-		return nil
-	}
-	inner := *(*unsafe.Pointer)(unsafe.Add(word, made.offset))
-	if *(*unsafe.Pointer)(inner) != made.callCode {
-		return nil
-	}
-	return (*funcValue)(inner).receiver
 }

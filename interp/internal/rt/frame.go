@@ -24,7 +24,10 @@ type Func struct {
 func (f *Func) Body() *Body { return f.body.Load() }
 
 // SetBody replaces f's body. Calls in progress finish with the earlier one.
-func (f *Func) SetBody(b *Body) { f.body.Store(b) }
+func (f *Func) SetBody(b *Body) {
+	b.giveList()
+	f.body.Store(b)
+}
 
 // A Body is one implementation of a function.
 type Body struct {
@@ -42,9 +45,11 @@ type Body struct {
 	Defers  bool  // it may push deferred calls
 	Recover Steps // sets the results after a recovered panic
 	Wrapper bool  // it only forwards a call, so recover looks through it
+
+	list uint8 // of spare frames, or zero
 }
 
-// A Frame is the start of one call's memory.
+// A Frame is the start of one call's memory, which a later call may reuse.
 type Frame struct {
 	Failed bool       // a panic has ended the body, or Suspend has
 	Pos    origin.Pos // of the step that is running
@@ -57,12 +62,6 @@ type Frame struct {
 	deferred []pendingCall
 	deferrer *Frame // the frame that deferred this call
 	resume   *Block // see Suspend
-}
-
-func (b *Body) newFrame() *Frame {
-	fr := (*Frame)(b.Frame.New())
-	fr.Body = b
-	return fr
 }
 
 // run executes a frame whose arguments are in place. It leaves any panic in the frame.

@@ -12,9 +12,9 @@ import (
 
 // A typeCache remembers what one step has found out about dynamic types.
 type typeCache[V any] struct {
-	last atomic.Pointer[cached[V]]
-	all  sync.Map
-	find func(v any) V
+	first [6]atomic.Pointer[cached[V]] // searched in order
+	all   sync.Map
+	find  func(v any) V
 }
 
 type cached[V any] struct {
@@ -25,17 +25,28 @@ type cached[V any] struct {
 
 func (c *typeCache[V]) get(v any) *V {
 	typ, now := unpack(v).typ, renewals.Load()
-	entry := c.last.Load()
-	if entry == nil || entry.typ != typ {
-		found, _ := c.all.Load(typ)
-		entry, _ = found.(*cached[V])
+	for i := range c.first {
+		entry := c.first[i].Load()
+		if entry == nil || entry.renewals != now {
+			entry = c.entry(v, now)
+			c.first[i].Store(entry)
+		}
+		if entry.typ == typ {
+			return &entry.value
+		}
 	}
+	return &c.entry(v, now).value
+}
+
+func (c *typeCache[V]) entry(v any, now uint64) *cached[V] {
+	typ := unpack(v).typ
+	found, _ := c.all.Load(typ)
+	entry, _ := found.(*cached[V])
 	if entry == nil || entry.renewals != now {
 		entry = &cached[V]{typ, now, c.find(v)}
 		c.all.Store(typ, entry)
-		c.last.Store(entry)
 	}
-	return &entry.value
+	return entry
 }
 
 // renewed returns v with its type's current reflect type.
@@ -49,6 +60,8 @@ func renewed(v any) any {
 
 // storer returns a function that stores a value which is not nil in an
 // interface of type t, and reports whether the value implements t.
+//
+//go:noinline
 func (t *Type) storer() func(dst unsafe.Pointer, v any) bool {
 	if !t.itab {
 		return func(dst unsafe.Pointer, v any) bool {
@@ -76,9 +89,12 @@ func (t *Type) storer() func(dst unsafe.Pointer, v any) bool {
 
 // ToInterface converts a value, or another interface, to an interface that it implements.
 func ToInterface(dst, x Operand) Op {
-	store := dst.T.storer()
+	store, box := dst.T.storer(), (*Type).Interface
+	if x.Const != nil { // it never changes, so it needs no copy
+		box = (*Type).borrow
+	}
 	return func(fr *Frame) {
-		if v := x.T.Interface(x.at(fr)); v == nil {
+		if v := box(x.T, x.at(fr)); v == nil {
 			*ref[eface](dst, fr) = eface{}
 		} else if !store(dst.at(fr), v) {
 			panic(assertionError(x.T, v, dst.T))
@@ -107,7 +123,7 @@ func Assert(dst, ok, x Operand) Op {
 			if !ok.present() {
 				panic(assertionError(x.T, v, t))
 			}
-			dst.value(fr).SetZero()
+			t.clear(dst.at(fr))
 		}
 		if ok.present() {
 			*ref[bool](ok, fr) = holds
@@ -141,26 +157,6 @@ func missingMethod(have, want reflect.Type) string {
 		}
 	}
 	return ""
-}
-
-// Invoke is the Callee for a method of the value in an interface.
-func Invoke(x Operand, key MethodKey) Callee {
-	targets := &typeCache[target]{find: func(v any) target {
-		if t := declaredType(unpack(v).typ); t != nil {
-			if f, ok := t.methods.Load(key); ok {
-				return target{fn: f.(*Func)}
-			}
-		}
-		f := compiledMethod(v, key.Name)
-		return target{compiled: signatureOf(f.Type()), value: f}
-	}}
-	return func(fr *Frame) target {
-		v := x.borrow(fr)
-		nonNil((*byte)(unpack(v).typ))
-		t := *targets.get(v)
-		t.receiver = v
-		return t
-	}
 }
 
 func compiledMethod(v any, name string) reflect.Value {
@@ -217,23 +213,19 @@ func reflectMethod(t reflect.Type, i int) reflect.Method {
 	return m
 }
 
-// Equal compares two values that are not numbers, strings or booleans.
+// Equal compares two interfaces, structs or arrays.
+//
+//go:noinline
 func Equal(dst, x, y Operand, want bool) Op {
-	switch x.T.Kind {
-	case reflect.Interface:
-		return func(fr *Frame) {
-			a, b := x.borrow(fr), y.borrow(fr)
-			if a != nil && b != nil && unpack(a).typ != unpack(b).typ {
-				a, b = renewed(a), renewed(b)
-			}
-			*ref[bool](dst, fr) = (a == b) == want
-		}
-	case reflect.Struct, reflect.Array:
+	if x.T.Kind != reflect.Interface {
 		y.T = x.T
-		return func(fr *Frame) { *ref[bool](dst, fr) = (x.borrow(fr) == y.borrow(fr)) == want }
+		return func(fr *Frame) { *reg[bool](dst, fr) = (x.borrow(fr) == y.borrow(fr)) == want }
 	}
-	// The first word decides: slices, maps and funcs are compared only with nil.
 	return func(fr *Frame) {
-		*ref[bool](dst, fr) = (*ref[unsafe.Pointer](x, fr) == *ref[unsafe.Pointer](y, fr)) == want
+		a, b := x.borrow(fr), y.borrow(fr)
+		if a != nil && b != nil && unpack(a).typ != unpack(b).typ {
+			a, b = renewed(a), renewed(b)
+		}
+		*reg[bool](dst, fr) = (a == b) == want
 	}
 }

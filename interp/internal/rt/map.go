@@ -3,6 +3,7 @@ package rt
 import (
 	"reflect"
 	"unicode/utf8"
+	"unsafe"
 )
 
 // MakeMap is make for maps. The size may be absent.
@@ -19,30 +20,80 @@ func MakeMap(dst, size Operand) Op {
 	}
 }
 
+// These are what compiled Go calls. Package reflect would allocate for each result.
+
+//go:linkname mapaccess2 runtime.mapaccess2
+func mapaccess2(typ, m, key unsafe.Pointer) (unsafe.Pointer, bool)
+
+//go:linkname mapaccess2String runtime.mapaccess2_faststr
+func mapaccess2String(typ, m unsafe.Pointer, key string) (unsafe.Pointer, bool)
+
+//go:linkname mapaccess2Word runtime.mapaccess2_fast64
+func mapaccess2Word(typ, m unsafe.Pointer, key uint64) (unsafe.Pointer, bool)
+
+//go:linkname mapassign runtime.mapassign
+func mapassign(typ, m, key unsafe.Pointer) unsafe.Pointer
+
+//go:linkname mapassignString runtime.mapassign_faststr
+func mapassignString(typ, m unsafe.Pointer, key string) unsafe.Pointer
+
+//go:linkname mapassignWord runtime.mapassign_fast64
+func mapassignWord(typ, m unsafe.Pointer, key uint64) unsafe.Pointer
+
+// keyClass returns stringClass or wordClass if the runtime's faster functions suit a map.
+func keyClass(m Operand) class {
+	const largestInPlace = 128 // a map holds larger elements by pointer
+	if m.T.layout.Elem().Size() <= largestInPlace {
+		switch m.T.layout.Key().Kind() {
+		case reflect.String:
+			return stringClass
+		case reflect.Int, reflect.Uint, reflect.Int64, reflect.Uint64:
+			return classBySize[m.T.layout.Key().Size()]
+		}
+	}
+	return anyClass
+}
+
 // Lookup is dst, ok = m[key], where ok may be absent.
 func Lookup(dst, ok, m, key Operand) Op {
-	key, dst = key.as(m.T.layout.Key()), dst.as(m.T.layout.Elem())
+	class := keyClass(m)
 	return readingMap(m, "read and map write", func(fr *Frame) {
-		v := m.value(fr).MapIndex(key.value(fr))
-		dst.setOrZero(fr, v)
+		var element unsafe.Pointer
+		var found bool
+		switch table := *ref[unsafe.Pointer](m, fr); class {
+		case stringClass:
+			element, found = mapaccess2String(m.T.word, table, *ref[string](key, fr))
+		case wordClass:
+			element, found = mapaccess2Word(m.T.word, table, *ref[uint64](key, fr))
+		default:
+			element, found = mapaccess2(m.T.word, table, key.at(fr))
+		}
+		if found {
+			dst.T.copy(dst.at(fr), element)
+		} else {
+			dst.T.clear(dst.at(fr))
+		}
 		if ok.present() {
-			*ref[bool](ok, fr) = v.IsValid()
+			*reg[bool](ok, fr) = found
 		}
 	})
 }
 
-func (o Operand) setOrZero(fr *Frame, v reflect.Value) {
-	if v.IsValid() {
-		o.value(fr).Set(v)
-	} else {
-		o.value(fr).SetZero()
-	}
-}
-
 // MapUpdate is m[key] = x.
 func MapUpdate(m, key, x Operand) Op {
-	key, x = key.as(m.T.layout.Key()), x.as(m.T.layout.Elem())
-	return writingMap(m, func(fr *Frame) { m.value(fr).SetMapIndex(key.value(fr), x.value(fr)) })
+	class := keyClass(m)
+	return writingMap(m, func(fr *Frame) {
+		var element unsafe.Pointer
+		switch table := *ref[unsafe.Pointer](m, fr); class {
+		case stringClass:
+			element = mapassignString(m.T.word, table, *ref[string](key, fr))
+		case wordClass:
+			element = mapassignWord(m.T.word, table, *ref[uint64](key, fr))
+		default:
+			element = mapassign(m.T.word, table, key.at(fr))
+		}
+		x.T.copy(element, x.at(fr))
+	})
 }
 
 // Delete is the built-in delete.
@@ -83,6 +134,7 @@ func Next(ok, key, value, iterator, x Operand) Op {
 	})
 }
 
+//go:noinline
 func nextRune(ok, index, value, iterator Operand) Op {
 	return func(fr *Frame) {
 		it := *ref[*stringIter](iterator, fr)

@@ -23,10 +23,12 @@ var reals = map[reflect.Kind]realOps{
 	reflect.Float32: opsOf[float32](), reflect.Float64: opsOf[float64](),
 }
 
+//go:noinline
 func unary[X, D any](dst, x Operand, f func(X) D) Op {
 	return func(fr *Frame) { *ref[D](dst, fr) = f(*ref[X](x, fr)) }
 }
 
+//go:noinline
 func convert[X, D number](dst, x Operand) Op {
 	return func(fr *Frame) { *ref[D](dst, fr) = D(*ref[X](x, fr)) }
 }
@@ -71,6 +73,7 @@ func Convert(dst, x Operand) Op {
 	return reals[from].convert(dst, x)
 }
 
+//go:noinline
 func extreme[T cmp.Ordered](dst, x, y Operand, largest bool) Op {
 	if largest {
 		return func(fr *Frame) { *ref[T](dst, fr) = max(*ref[T](x, fr), *ref[T](y, fr)) }

@@ -33,23 +33,12 @@ func (o Operand) elements(fr *Frame) sliceHeader {
 	return sliceHeader{o.pointee(fr), n, n}
 }
 
-func element(fr *Frame, x, index Operand, size uintptr) unsafe.Pointer {
-	s, i := x.elements(fr), index.int(fr)
+func (s sliceHeader) element(fr *Frame, index Operand, stride uintptr) unsafe.Pointer {
+	i := index.int(fr)
 	if i < 0 && index.value(fr).CanUint() {
 		_ = s.bounds()[uint(i)]
 	}
-	_ = s.bounds()[i]
-	return unsafe.Add(s.data, uintptr(i)*size)
-}
-
-// IndexAddr is &x[index].
-func IndexAddr(dst, x, index Operand, elem *Type) Op {
-	return func(fr *Frame) { *ref[unsafe.Pointer](dst, fr) = element(fr, x, index, elem.Size) }
-}
-
-// Index is x[index].
-func Index(dst, x, index Operand) Op {
-	return func(fr *Frame) { dst.T.copy(dst.at(fr), element(fr, x, index, dst.T.Size)) }
+	return span{s.data, s.len}.element(i, stride)
 }
 
 // Slice is x[low:high:limit], where each bound may be absent.
@@ -119,21 +108,36 @@ func MakeSlice(dst, length, capacity Operand) Op {
 func Append(dst, x, more Operand) Op {
 	elem := NewType(dst.T.layout.Elem())
 	return func(fr *Frame) {
-		tail, s := more.elements(fr), ref[sliceHeader](dst, fr)
-		*s = x.elements(fr)
-		if tail.len == 0 {
-			return
+		tail := more.elements(fr)
+		if end := extend(fr, dst, x, tail.len, elem.Size); end != nil {
+			typedslicecopy(elem.word, sliceHeader{end, tail.len, tail.len}, tail)
 		}
-		if s.len+tail.len < 0 {
-			panic(runtimeError("runtime error: growslice: len out of range"))
-		}
-		if tail.len > s.cap-s.len {
-			Reserve(max(s.len+tail.len, s.cap+s.cap/4), elem.Size)
-			dst.value(fr).Grow(tail.len)
-		}
-		typedslicecopy(elem.word, sliceHeader{unsafe.Add(s.data, uintptr(s.len)*elem.Size), tail.len, tail.len}, tail)
-		s.len += tail.len
 	}
+}
+
+// AppendOne is append(x, value).
+//
+//go:noinline
+func AppendOne(dst, x, value Operand) Op {
+	return func(fr *Frame) { value.T.copy(extend(fr, dst, x, 1, value.T.Size), value.at(fr)) }
+}
+
+// extend sets dst to x with n more elements. It returns the address of the first, if there is one.
+func extend(fr *Frame, dst, x Operand, n int, size uintptr) unsafe.Pointer {
+	s := reg[sliceHeader](dst, fr)
+	*s = *ref[sliceHeader](x, fr)
+	if n == 0 {
+		return nil
+	}
+	if s.len+n < 0 {
+		panic(runtimeError("runtime error: growslice: len out of range"))
+	}
+	if n > s.cap-s.len {
+		Reserve(max(s.len+n, s.cap+s.cap/4), size)
+		dst.value(fr).Grow(n)
+	}
+	s.len += n
+	return unsafe.Add(s.data, uintptr(s.len-n)*size)
 }
 
 // Copy is the built-in copy.
@@ -143,6 +147,8 @@ func Copy(count, to, from Operand) Op {
 }
 
 // Len is the built-in len.
+//
+//go:noinline
 func Len(dst, x Operand) Op {
 	if x.T.Kind == reflect.Slice || x.T.Kind == reflect.String {
 		return func(fr *Frame) { *ref[int](dst, fr) = len(*ref[string](x, fr)) }

@@ -2,7 +2,8 @@ package rt
 
 import "github.com/kiln-nb/kiln/internal/origin"
 
-// An Op is what a step does.
+// An Op is what a step does. The short functions that return one are marked noinline,
+// because the compiler inlines nothing into the closures of a function that it has inlined.
 type Op func(*Frame)
 
 // A Step is one operation of a function, and its line marker.

@@ -82,28 +82,45 @@ type thread struct {
 	spawned  bool   // by a go statement
 	turns    int    // of loops
 	polls    int    // since the task was stopped
+	spares   [spareLists]*Frame
 }
 
 var (
-	threads     sync.Map // by goroutine id
-	threadCount atomic.Int64
+	threads       sync.Map // by goroutine id
+	threadCount   atomic.Int64
+	recentThreads [64]atomic.Pointer[thread] // a quicker way to some of them
 )
 
 func (task *Task) attach() *thread {
 	t := &thread{id: goid.Get(), task: task}
 	threads.Store(t.id, t)
+	recentThread(t.id).Store(t)
 	threadCount.Add(1)
 	return t
 }
 
 func (t *thread) detach() {
 	threads.Delete(t.id)
+	if recent := recentThread(t.id).Load(); recent != nil && recent.id == t.id {
+		recentThread(t.id).Store(nil)
+	}
 	threadCount.Add(-1)
 }
 
+func recentThread(id int64) *atomic.Pointer[thread] {
+	return &recentThreads[uint64(id)%uint64(len(recentThreads))]
+}
+
 func currentThread() *thread {
-	found, _ := threads.Load(goid.Get())
+	id := goid.Get()
+	if t := recentThread(id).Load(); t != nil && t.id == id {
+		return t
+	}
+	found, _ := threads.Load(id)
 	t, _ := found.(*thread)
+	if t != nil {
+		recentThread(id).Store(t)
+	}
 	return t
 }
 

@@ -26,6 +26,7 @@ type Type struct {
 	pointer unsafe.Pointer // likewise, a pointer to layout
 	direct  bool           // an interface holds the value itself, not its address
 	itab    bool           // an interface type with methods
+	class   class
 	current atomic.Pointer[reflect.Type]
 	methods sync.Map // of MethodKey to *Func
 }
@@ -55,6 +56,7 @@ func NewType(t reflect.Type) *Type {
 	typ := &Type{Size: t.Size(), Kind: t.Kind(), layout: t, word: wordOf(t), pointer: wordOf(reflect.PointerTo(t))}
 	typ.direct = t.Size() == unsafe.Sizeof(uintptr(0)) && unpack(reflect.Zero(t).Interface()).data == nil
 	typ.itab = t.Kind() == reflect.Interface && t.NumMethod() > 0
+	typ.class = classOf(typ)
 	typ.current.Store(&t)
 	return typ
 }
@@ -87,10 +89,6 @@ func declaredType(word unsafe.Pointer) *Type {
 	return t
 }
 
-//go:linkname typedmemmove reflect.typedmemmove
-//go:noescape
-func typedmemmove(typ, dst, src unsafe.Pointer)
-
 //go:linkname typedslicecopy reflect.typedslicecopy
 //go:noescape
 func typedslicecopy(elem unsafe.Pointer, dst, src sliceHeader) int
@@ -105,19 +103,6 @@ func unsafeNewArray(elem unsafe.Pointer, n int) unsafe.Pointer
 func (t *Type) New() unsafe.Pointer {
 	Reserve(1, t.Size)
 	return unsafeNew(t.word)
-}
-
-func (t *Type) copy(dst, src unsafe.Pointer) {
-	switch t.Kind {
-	case reflect.Int64, reflect.Uint64, reflect.Float64:
-		*(*uint64)(dst) = *(*uint64)(src)
-	case reflect.Int:
-		*(*int)(dst) = *(*int)(src)
-	case reflect.Pointer:
-		*(*unsafe.Pointer)(dst) = *(*unsafe.Pointer)(src)
-	default:
-		typedmemmove(t.word, dst, src)
-	}
 }
 
 func (t *Type) clone(src unsafe.Pointer) unsafe.Pointer {
@@ -188,14 +173,32 @@ func (o Operand) present() bool { return o.T != nil }
 
 // int reads an index or a length of any integer type.
 func (o Operand) int(fr *Frame) int {
-	if o.T.Kind == reflect.Int {
-		return *ref[int](o, fr)
+	switch p := o.at(fr); o.T.Kind {
+	case reflect.Int8:
+		return int(*(*int8)(p))
+	case reflect.Uint8:
+		return int(*(*uint8)(p))
+	case reflect.Int16:
+		return int(*(*int16)(p))
+	case reflect.Uint16:
+		return int(*(*uint16)(p))
+	case reflect.Int32:
+		return int(*(*int32)(p))
+	case reflect.Uint32:
+		return int(*(*uint32)(p))
+	default:
+		return *(*int)(p)
 	}
-	v := o.value(fr)
-	if v.CanInt() {
-		return int(v.Int())
+}
+
+// plus returns the part of o that starts offset bytes in. It keeps o's type.
+func (o Operand) plus(offset uintptr) Operand {
+	if o.Const != nil {
+		o.Const = unsafe.Add(o.Const, offset)
+	} else {
+		o.Offset += offset
 	}
-	return int(v.Uint())
+	return o
 }
 
 // as returns o, seen as the type r of the same layout.
