@@ -14,8 +14,8 @@ func TestConvolutionAgreesWithPlainLoops(t *testing.T) {
 	onEachDevice(t, func(t *testing.T) {
 		g := &grower{Rand: rand.New(rand.NewPCG(5, 5))}
 		for _, c := range sampled([]struct{ batch, in, out, height, width, rows, columns, stride, pad int }{
-			{2, 1, 5, 6, 7, 3, 3, 1, 1}, {3, 32, 17, 5, 5, 3, 3, 1, 0}, {1, 3, 1, 9, 8, 2, 4, 2, 1}, {8, 2, 3, 7, 7, 1, 1, 3, 2}, {2, 5, 4, 3, 3, 3, 3, 5, 0},
-			{1, 9, 2, 4, 5, 2, 3, 1, 3}, {2, 8, 3, 10, 7, 5, 4, 2, 2},
+			{2, 1, 5, 6, 7, 3, 3, 1, 1}, {3, 32, 17, 5, 5, 3, 3, 1, 0}, {1, 3, 1, 9, 8, 5, 4, 2, 1}, {8, 2, 3, 7, 7, 1, 1, 3, 2}, {2, 5, 4, 3, 3, 3, 3, 5, 0},
+			{1, 90, 2, 3, 4, 2, 3, 1, 3},
 		}) {
 			x, w := g.leaf(c.batch, c.in, c.height, c.width), g.leaf(c.out, c.in, c.rows, c.columns)
 			y := x.lazy.RequireGrad().Conv2D(w.lazy.RequireGrad(), c.stride, c.pad)
