@@ -38,11 +38,6 @@ func (v Value) shifted(axis, offset, length int) Value {
 	return v.Range(axis, lo, hi).Pad(axis, before, length-before-(hi-lo), Int(0))
 }
 
-// spaced takes axis and the one after it as one, each run of the second lengthened with zeros to step.
-func (v Value) spaced(axis, step int) Value {
-	return v.shifted(axis+1, 0, step).Reshape(slices.Concat(v.shape[:axis], []int{v.shape[axis] * step}, v.shape[axis+2:])...)
-}
-
 // unfold replaces an axis by two: which window, and the place within it.
 func (v Value) unfold(axis, size, stride int) Value {
 	length, strides := v.shape[axis], v.Strides()
@@ -52,20 +47,22 @@ func (v Value) unfold(axis, size, stride int) Value {
 		Strides: slices.Insert(strides, axis, stride*strides[axis]),
 	}
 	Count(w.Sizes)
-	return v.chain(v.Through(w, 0), func(g, _ Value) Value { return g.overlaid(axis, stride, 0, length) })
+	return v.chain(v.Through(w, 0), func(g, _ Value) Value { return g.overlaid(axis, stride, length).Range(axis, 0, length) })
 }
 
-// overlaid undoes unfold by adding up the windows where they overlap. The first starts at offset in an axis of that length.
-func (v Value) overlaid(axis, stride, offset, length int) (sum Value) {
+// overlaid undoes unfold by adding up the windows where they overlap. The axis comes out as whole strides that cover length.
+func (v Value) overlaid(axis, stride, length int) Value {
+	var sum Value
+	size, steps := v.shape[axis+1], (length+stride-1)/stride
 	// Parts of the windows that are no longer than the stride do not overlap, so each is put back by a view.
-	for from, size := 0, v.shape[axis+1]; from < size; from += stride {
-		part := v.Range(axis+1, from, min(size, from+stride)).spaced(axis, stride).shifted(axis, offset+from, length)
+	for from := 0; from < size; from += stride {
+		part := v.Range(axis+1, from, min(size, from+stride)).shifted(axis+1, 0, stride).shifted(axis, from/stride, steps)
 		if from > 0 {
 			part = sum.Add(part)
 		}
 		sum = part
 	}
-	return sum
+	return sum.Reshape(slices.Concat(v.shape[:axis], []int{steps * stride}, v.shape[axis+2:])...)
 }
 
 // windows returns [batch, down, across, row, column, channels].
@@ -112,24 +109,43 @@ func convolve(x, w Value, stride int, offset, size [2]int) Value {
 	out := batchProduct(patches.Reshape(1, batch*down*across, depth), w.Detach().dense().Reshape(1, depth, outs)).Reshape(batch, down, across, outs)
 
 	return Record(out, func(g, _ Value, input int) Value {
-		if input == 0 && stride == 1 && channels >= fewChannels {
-			return convolve(g, w.Flip(0).Flip(1).T(), 1, [2]int{height - 1 - offset[0], width - 1 - offset[1]},
-				[2]int{x.shape[1] + height - 1, x.shape[2] + width - 1})
-		}
-		if g = g.untangled(); input == 0 {
+		switch {
+		case input == 1:
+			return filterGradient(framed.windows(height, width, stride), g.untangled())
+		case x.Size() == 0:
+			return x.Literal(0)
+		case stride > 1 || channels < fewChannels:
 			// As a convolution this would multiply by the zeros between strides, or leave most lanes idle.
-			slopes := batchProduct(g.Reshape(1, batch*down*across, outs), w.Reshape(depth, outs).T().dense().Unsqueeze(0))
-			rows := slopes.Reshape(batch, down, across, height, width, channels).Permute(0, 1, 3, 2, 4, 5)
-			return rows.overlaid(1, min(stride, size[0]), -offset[0], x.shape[1]).overlaid(2, min(stride, size[1]), -offset[1], x.shape[2])
+			return spreadBack(g.untangled(), w, stride, size).shifted(1, -offset[0], x.shape[1]).shifted(2, -offset[1], x.shape[2])
 		}
-		// One product for each row of the window, whose elements lie side by side; and for each share of the batch, to occupy the threads.
-		shares := index.GCD(batch, 8)
-		places := batch * down * across / shares
-		rows := framed.windows(height, width, stride).Reshape(shares, places, height, width*channels).Permute(0, 2, 3, 1)
-		slopes := g.Reshape(shares, 1, places, outs).Expand(shares, height, places, outs)
-		parts := batchProduct(rows.Reshape(shares*height, width*channels, places), slopes.Reshape(shares*height, places, outs))
-		return parts.Reshape(shares, height, width, channels, outs).Sum(0)
+		return convolve(g, w.Flip(0).Flip(1).T(), 1, [2]int{height - 1 - offset[0], width - 1 - offset[1]},
+			[2]int{x.shape[1] + height - 1, x.shape[2] + width - 1})
 	}, x, w)
+}
+
+// filterGradient returns the gradient of a convolution's weights, from its windows and its result's gradient g.
+func filterGradient(patches, g Value) Value {
+	height, width, channels, outs := patches.shape[3], patches.shape[4], patches.shape[5], g.shape[3]
+	// One product for each row of the window, whose elements lie side by side; and for each share of the batch, to occupy the threads.
+	shares := index.GCD(g.shape[0], 8)
+	places := product(g.shape[:3]) / shares
+	rows := patches.Reshape(shares, places, height, width*channels).Permute(0, 2, 3, 1)
+	slopes := g.Reshape(shares, 1, places, outs).Expand(shares, height, places, outs)
+	parts := batchProduct(rows.Reshape(shares*height, width*channels, places), slopes.Reshape(shares*height, places, outs))
+	return parts.Reshape(shares, height, width, channels, outs).Sum(0)
+}
+
+// spreadBack returns the gradient of images of at least that size: it finds each window's, and adds those up.
+func spreadBack(g, w Value, stride int, size [2]int) Value {
+	batch, down, across, outs := g.shape[0], g.shape[1], g.shape[2], g.shape[3]
+	height, width, channels := w.shape[0], w.shape[1], w.shape[2]
+	slopes := batchProduct(g.Reshape(1, batch*down*across, outs), w.Reshape(1, height*width*channels, outs).T().dense())
+	// A pixel's channels count as places along its row, which gives the sums longer runs.
+	sum := slopes.Reshape(batch, down, across, height, width*channels).Transpose(2, 3).
+		overlaid(1, min(stride, size[0]), size[0]).overlaid(2, min(stride, size[1])*channels, size[1]*channels)
+	// A reader that transposes would have to gather each term.
+	return sum.chain(sum.like(graph.NewStored(sum.node), sum.shape), func(g, _ Value) Value { return g }).
+		Reshape(batch, sum.shape[1], sum.shape[2]/channels, channels)
 }
 
 // pool applies f to [batch, down, across, place in the window, channels].

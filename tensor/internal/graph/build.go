@@ -104,6 +104,14 @@ func NewMap(fn ir.Op, imm uint64, k ir.Kind, src ...*Node) *Node {
 	return n
 }
 
+// NewStored is a copy of src that always gets a buffer, so that no reader has to compute it in the reader's own order.
+func NewStored(src *Node) *Node { return NewMap(ir.Cast, storedCopy, src.Kind, src) }
+
+const storedCopy = 1
+
+// IsStored reports whether NewStored made n.
+func (n *Node) IsStored() bool { return n.Op == Map && n.Fn == ir.Cast && n.Imm == storedCopy }
+
 // NewView reads src through a window.
 func NewView(src *Node, w Window, shift int) *Node {
 	// Axes that walk on from each other become one, which spares the index arithmetic a division.

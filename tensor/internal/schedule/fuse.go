@@ -80,6 +80,8 @@ func (f *fusion) inlines(n *graph.Node, uses []use) bool {
 	switch {
 	case f.wishes[n.Number]&stored != 0 || slices.ContainsFunc(uses, func(u use) bool { return u.stage.root.Op == graph.Host && u.path == 0 }):
 		return false
+	case n.IsStored():
+		return false
 	case len(n.Src) == 0 && isFree(n):
 		return true
 	case slices.ContainsFunc(uses, func(u use) bool { return u.stage.weight+weight(n) > heaviestStage || !u.stage.canBind(n) }):
