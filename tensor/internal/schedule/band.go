@@ -161,10 +161,10 @@ func (b *band) spread(s sheet, row, column *ir.Value) *ir.Value {
 	return b.Splat(b.Load(s.buffer, b.at(s, row, column)), b.lanes)
 }
 
-// element reads m through any views. Its last row repeats, and zeros pad its columns to padded.
-func (b *band) element(m matrix, row, column *ir.Value, padded int) *ir.Value {
+// element reads m through any views. Its last row repeats, and zeros pad its columns to wide.
+func (b *band) element(m matrix, row, column *ir.Value, wide int) *ir.Value {
 	inside := b.True()
-	if padded > m.columns {
+	if wide > m.columns {
 		inside = b.With(ir.Lt, column, int64(m.columns))
 	}
 	at := m.start.Plus(b.Variable(b.With(ir.Min, row, int64(m.rows-1)), m.rows).Times(m.columns)).Plus(b.Variable(column, m.columns))
@@ -207,15 +207,7 @@ func (b *band) transpose(to, from sheet, rows, columns int) {
 			for i := range square {
 				square[i] = b.LoadLanes(from.buffer, b.plus(b.at(from, row, column), i*from.step), side)
 			}
-			// Each round moves one bit of an element's row into its column, and one of its column into its row.
-			for bit := 1; bit < side; bit *= 2 {
-				next := make([]*ir.Value, side)
-				for i := range next {
-					next[i] = b.Pure(ir.Zip, square[0].Type, uint64(i%2), square[i/2], square[i/2+side/2])
-				}
-				square = next
-			}
-			for i, x := range square {
+			for i, x := range b.turnSquare(square) {
 				b.Store(to.buffer, b.plus(b.at(to, column, row), i*to.step), x)
 			}
 		})
@@ -285,22 +277,22 @@ func (b *band) meet() {
 
 // copyBlock copies the block's rows of m, as whole tiles.
 func (b *band) copyBlock(m matrix) sheet {
-	padded := roundUp(m.columns, b.tileRows(m.columns))
+	wide := roundUp(m.columns, b.tileRows(m.columns))
 	if inCrews(m.node) {
-		s := sheet{b.Shared(b.kind, b.block*padded), m.columns, padded}
-		b.For(b.thread, b.Index(b.block*padded), b.threads, func(i *ir.Value) {
-			row, column := b.With(ir.Div, i, int64(padded)), b.With(ir.Rem, i, int64(padded))
-			b.Store(s.buffer, i, b.element(m, b.Add(b.start, row), column, padded))
+		s := sheet{b.Shared(b.kind, b.block*wide), m.columns, wide}
+		b.For(b.thread, b.Index(b.block*wide), b.threads, func(i *ir.Value) {
+			row, column := b.With(ir.Div, i, int64(wide)), b.With(ir.Rem, i, int64(wide))
+			b.Store(s.buffer, i, b.element(m, b.Add(b.start, row), column, wide))
 		})
 		return s
 	}
-	step, unit := padded, int64(b.tileRows(b.block))
+	step, unit := wide, int64(b.tileRows(b.block))
 	if step > 1 {
-		step = (ceilDiv(step, 16) | 1) * 16 // with an odd number of cache lines, rows do not evict each other
+		step = padded(step)
 	}
 	s := b.newSheet(b.block, m.columns, step)
 	b.upTo(b.With(ir.Mul, b.With(ir.Div, b.With(ir.Add, b.tall, unit-1), unit), unit), 1, func(i *ir.Value) {
-		b.along(padded, func(j *ir.Value) { b.Store(s.buffer, b.at(s, i, j), b.element(m, b.Add(b.start, i), j, padded)) })
+		b.along(wide, func(j *ir.Value) { b.Store(s.buffer, b.at(s, i, j), b.element(m, b.Add(b.start, i), j, wide)) })
 	})
 	return s
 }

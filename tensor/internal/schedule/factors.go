@@ -216,15 +216,7 @@ func (p *product) turn(from, to patch) {
 		for i := range square {
 			square[i] = p.LoadLanes(from.buffer, p.place(from, i, k), p.lanes)
 		}
-		// Each round of zips moves one bit of the row's number into the lane's.
-		for bit := 1; bit < p.lanes; bit *= 2 {
-			next := make([]*ir.Value, p.lanes)
-			for i := range next {
-				next[i] = p.Pure(ir.Zip, square[0].Type, uint64(i%2), square[i/2], square[(i+p.lanes)/2])
-			}
-			square = next
-		}
-		for i, row := range square {
+		for i, row := range p.turnSquare(square) {
 			p.Store(to.buffer, p.plus(p.place(to, 0, k), i*to.kStep), row)
 		}
 	})

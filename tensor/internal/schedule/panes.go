@@ -215,13 +215,7 @@ func (r *reader) transpose(to *ir.Buffer, from source) {
 			for i := range vectors {
 				vectors[i] = r.Effect(ir.Load, t, uint64(p.mostRows), from.buffer, r.With(ir.Add, corner, int64(i*from.across)), r.Index(1), r.True())
 			}
-			for done := 1; done < t.Lanes; done *= 2 {
-				zipped := make([]*ir.Value, t.Lanes)
-				for i := range zipped {
-					zipped[i] = r.Pure(ir.Zip, t, uint64(i%2), vectors[i/2], vectors[i/2+t.Lanes/2])
-				}
-				vectors = zipped
-			}
+			vectors = r.turnSquare(vectors)
 			corner = r.Add(r.With(ir.Mul, row, int64(p.pitch)), column)
 			for i, v := range vectors {
 				r.Store(to, r.With(ir.Add, corner, int64(i*p.pitch)), v)
