@@ -72,9 +72,7 @@ func (r *reader) writeMatMulForCrews() {
 	p := &crewProduct{product: &product{reader: r, node: n, m: n.Dims[1], n: n.Dims[2], k: n.Dims[3]}}
 	p.cut()
 	rows, columns := &p.sides[0], &p.sides[1]
-	leftByColumn, _ := p.survey(n.Src[0], p.m, p.k)
-	rows.alongK = !leftByColumn
-	columns.alongK, _ = p.survey(n.Src[1], p.k, p.n)
+	rows.alongK, columns.alongK = p.newFactor(0).alongK, p.newFactor(1).alongK
 	r.headline("matmul", n)
 	r.step.tasks, r.step.work = n.Dims[0]*rows.blocks()*columns.blocks(), n.Size*(1+p.k/8)
 	r.step.flops = 2 * int64(n.Size) * int64(p.k)

@@ -47,8 +47,8 @@ func (p *product) dot(row *ir.Value, right func(j int, k *ir.Value) *ir.Value) [
 	left := func(i int, k *ir.Value) *ir.Value { return p.element(p.left, p.plus(row, i), p.along(k)) }
 	if p.left.plain {
 		lying, ahead := p.lying(p.left, row), 0
-		if p.fetchesLeft {
-			ahead = p.tileRows * lying.lineStep
+		if p.left.far {
+			ahead = 8 * p.lanes
 		}
 		left = func(i int, k *ir.Value) *ir.Value { return p.LoadAhead(lying.buffer, p.place(lying, i, k), ahead) }
 	}

@@ -54,7 +54,7 @@ func (r *reader) writeMatMul() {
 	case p.packsLeft && p.left.alongK:
 		p.left.packed = r.Scratch(n.Kind, p.tileRows*padded(p.depth))
 	case p.packsLeft:
-		p.left.packed = r.Scratch(n.Kind, p.depth*padded(p.rows))
+		p.left.packed = r.Scratch(n.Kind, p.depth*padded(p.packedRows))
 	}
 	if p.packsRight {
 		p.right.packed = r.Scratch(n.Kind, p.panelDepth()*p.columns)
@@ -108,12 +108,9 @@ func (p *product) writeSlab() {
 	if p.packsRight {
 		p.packPanels(wide)
 	}
-	if p.packsLeft && !p.left.alongK {
-		p.packBlock()
-	}
 	p.For(zero, tall, p.tileRows, func(strip *ir.Value) {
 		row := p.back(p.Add(p.top, strip), p.tileRows, p.m)
-		left := p.strip(row)
+		left := p.strip(strip, row)
 		p.For(zero, wide, p.tileColumns, func(panel *ir.Value) {
 			t := tileAt{strip, panel, row, p.back(p.Add(p.side, panel), p.tileColumns, p.n)}
 			p.settle(t, p.multiply(t, left))
@@ -131,25 +128,50 @@ func (p *product) multiply(t tileAt, left patch) []*ir.Value {
 	for i := range totals {
 		totals[i] = p.Var(p.Word(ir.Type{Kind: p.node.Kind, Lanes: p.lanes}, 0))
 	}
-	p.For(p.Index(0), p.deep, 1, func(k *ir.Value) {
+	p.eachStep(t, left, func(k *ir.Value, left func(i int) *ir.Value) {
 		if p.fetchesLeft {
 			p.fetchNextStrip(t, k)
 		}
-		if p.fetchesRight && !p.packsRight {
-			p.fetchNextSlab(t, right, k)
+		if p.fetchesRight {
+			p.fetchNextSlab(t, k)
+		}
+		if p.fetchesSums {
+			p.Prefetch(p.sums, p.Add(p.corner(t), p.times(k, ceilDiv(len(totals)*p.lanes, p.depth))))
 		}
 		row := make([]*ir.Value, p.vectors())
 		for j := range row {
 			row[j] = p.LoadLanes(right.buffer, p.place(right, column(j), k), p.lanes)
 		}
 		for i := range p.tileRows {
-			x := p.Splat(p.Load(left.buffer, p.place(left, i, k)), p.lanes)
+			x := p.Splat(left(i), p.lanes)
 			for j, total := range totals[i*len(row):][:len(row)] {
 				p.Set(total, p.Op(ir.MulAdd, x, row[j], p.Get(total)))
 			}
 		}
 	})
 	return totals
+}
+
+// eachStep runs body for each k of the slab, with a function that loads that element of a row of the strip.
+func (p *product) eachStep(t tileAt, strip patch, body func(k *ir.Value, left func(i int) *ir.Value)) {
+	zero := p.Index(0)
+	if strip.buffer != nil {
+		p.For(zero, p.deep, 1, func(k *ir.Value) {
+			body(k, func(i int) *ir.Value { return p.Load(strip.buffer, p.place(strip, i, k)) })
+		})
+		return
+	}
+	p.eachRun(p.left, func(start, length *ir.Value, along func(*ir.Value) index.Expr) {
+		firsts := make([]*ir.Value, p.tileRows)
+		for i := range firsts {
+			firsts[i] = p.element(p.left, p.plus(t.row, i), along(zero))
+		}
+		p.For(zero, length, 1, func(k *ir.Value) {
+			body(p.Add(start, k), func(i int) *ir.Value {
+				return p.Load(firsts[i].Buffer, p.Add(firsts[i].Args[0], p.times(k, p.left.kStep)))
+			})
+		})
+	})
 }
 
 // fetchNextStrip asks for a little of the next strip in each turn of a tile's loop. A burst of requests would stall it.
@@ -160,17 +182,28 @@ func (p *product) fetchNextStrip(t tileAt, k *ir.Value) {
 		row = p.With(ir.Min, p.With(ir.Div, t.panel, int64(p.tileColumns)), int64(p.tileRows-1))
 	}
 	next.start = p.Add(next.start, p.times(row, next.lineStep))
-	p.Prefetch(next.buffer, p.place(next, p.tileRows, k))
+	// Going backwards keeps these lines from evicting those in use, when rows lie a power of two apart.
+	p.Prefetch(next.buffer, p.place(next, p.tileRows, p.Sub(p.Index(p.depth-1), k)))
 }
 
 // fetchNextSlab does the same for the panel below. The first strips each ask for some of its vectors.
-func (p *product) fetchNextSlab(t tileAt, right patch, k *ir.Value) {
+func (p *product) fetchNextSlab(t tileAt, k *ir.Value) {
+	right := p.lying(p.right, t.column)
 	each := ceilDiv(p.vectors(), p.rows/p.tileRows)
 	first := p.With(ir.Min, p.times(p.With(ir.Div, t.strip, int64(p.tileRows)), each), int64(p.vectors()-each))
-	right.start = p.Add(p.plus(right.start, p.depth*right.kStep), p.times(first, p.lanes))
+	column := p.times(first, p.lanes)
+	if p.right.alongK {
+		column = p.Add(column, p.With(ir.And, k, int64(p.lanes-1)))
+	}
+	right.start = p.Add(p.plus(right.start, p.depth*right.kStep), p.times(column, right.lineStep))
 	for j := range each {
 		p.Prefetch(right.buffer, p.place(right, j*p.lanes, k))
 	}
+}
+
+// corner returns where a tile's sums are put by between slabs.
+func (p *product) corner(t tileAt) *ir.Value {
+	return p.Add(p.times(t.strip, p.columns), p.times(t.panel, p.tileRows))
 }
 
 // settle adds the earlier slabs' sums to a tile's, and puts them by for the next slab or finishes them.
@@ -179,7 +212,7 @@ func (p *product) settle(t tileAt, totals []*ir.Value) {
 		p.finishTile(t, totals)
 		return
 	}
-	corner := p.Add(p.times(t.strip, p.columns), p.times(t.panel, p.tileRows))
+	corner := p.corner(t)
 	p.If(p.Op(ir.Lt, p.Index(0), p.slab), func() {
 		for i, total := range totals {
 			p.Set(total, p.Add(p.Get(total), p.LoadLanes(p.sums, p.plus(corner, i*p.lanes), p.lanes)))

@@ -4,16 +4,18 @@ import (
 	"math"
 
 	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/ir"
 )
 
 const (
 	deepestSlab  = 256 // a strip of the left side this deep stays in the first cache
 	tallestBlock = 1024
-	nearBytes    = 32 << 10   // a side this small stays in the first cache, however it lies
-	farBytes     = 1024 << 10 // a side this large comes from beyond the second, and is worth fetching ahead
-	fewLines     = 32         // with no more of them, packing the other side costs about as much as the product
-	mostDots     = 4
-	rowsAhead    = 8 // of the row being packed
+	widestBlock  = 4096
+	nearBytes    = 64 << 10 // a slab that spans no more is read as quickly where it lies as from a packed copy
+	farBytes     = 1 << 20  // a side this large comes from beyond the second cache, and is worth fetching ahead
+	// With so few lines on one side, packing the other would cost about as much as the product.
+	fewLines = 32
+	mostDots = 4
 	// A product with less work than this is done by one thread.
 	sharedWork = 1 << 17
 )
@@ -29,14 +31,17 @@ type problem struct {
 // A tiling cuts a matrix product into blocks for the caches, and those into tiles for the registers.
 // Only dots and depth bear on the order of a sum, and they do not depend on the number of threads.
 type tiling struct {
-	dots                      bool // lanes go along k
-	lanes                     int  // in one vector
-	tileRows, tileColumns     int
-	rows, columns, depth      int // of a block
-	down, across              int // how many blocks
-	packsLeft, packsRight     bool
-	fetchesLeft, fetchesRight bool // ahead of need
-	work                      int
+	dots                  bool // lanes go along k
+	lanes                 int  // in one vector
+	tileRows, tileColumns int
+	rows, columns, depth  int // of a block
+	down, across          int // how many blocks
+	work                  int
+
+	packsLeft, packsRight bool
+	packedRows            int // at once, of a left side that lies by column
+	// A tile's loop may ask ahead for the next strip, the next slab, and its own earlier sums.
+	fetchesLeft, fetchesRight, fetchesSums bool
 }
 
 func (t *tiling) vectors() int { return t.tileColumns / t.lanes }
@@ -49,7 +54,10 @@ func evenly(n, parts, unit int) int { return ceilDiv(ceilDiv(n, unit), parts) * 
 // isEasierTransposed reports whether swapping the sides lets a large one be read as it lies, for the price of a scattered result.
 func isEasierTransposed(left, right layout, k int) bool {
 	suits := func(large, small layout) bool {
-		return small.lines < large.lines && (small.lines == 1 || large.plain && small.lines <= fewLines && k >= 8*small.lines && large.lines >= 4*small.lines)
+		if small.lines == 1 {
+			return large.lines > 1
+		}
+		return large.plain && small.lines <= min(fewLines, k/8, large.lines/4)
 	}
 	return !left.alongK && suits(left, right) || right.alongK && suits(right, left)
 }
@@ -57,46 +65,46 @@ func isEasierTransposed(left, right layout, k int) bool {
 func tile(p problem) tiling {
 	m, n := p.left.lines, p.right.lines
 	t := tiling{lanes: max(1, p.VectorBytes/p.size)}
-	isFar := func(f layout) bool { return f.plain && p.batch*f.lines*p.k*p.size > farBytes }
 	if p.FullSpeed && p.left.alongK && p.left.run == 0 && n <= mostDots && n < t.lanes && (n == 1 || p.k >= 8*t.lanes) {
-		t.dots, t.packsRight, t.fetchesLeft = true, !p.right.alongK, isFar(p.left)
+		t.dots, t.packsRight = true, !p.right.alongK
 		t.tileRows, t.tileColumns = min(m, 4, max(2, p.Registers/2/n-1)), n
-		t.depth = evenly(p.k, ceilDiv(p.k*n*p.size, nearBytes), 4*t.lanes)
+		t.depth = evenly(p.k, ceilDiv(p.k*n*p.size, nearBytes/2), 4*t.lanes)
 		t.work = p.batch * m * p.k * (1 + n) * p.size / 8
-		t.cut(p, 256, n)
+		t.cut(p, tallestBlock/4, n)
 		return t
 	}
 	t.shape(p)
-	liesNear := func(f layout) bool {
-		return f.plain && max(f.kStep, -f.kStep)*p.size*min(p.k, deepestSlab) <= 2*nearBytes
-	}
-	loadable := p.right.plain && (p.right.lineStep == 1 || t.lanes == 1)
-	streams := loadable && !liesNear(p.right) && m <= 2*fewLines
-	t.packsLeft = !liesNear(p.left)
-	t.packsRight = !loadable || !streams && (!liesNear(p.right) || m > 2*fewLines && n%t.lanes != 0)
-	t.fetchesLeft = p.left.alongK && isFar(p.left) && m > 2*fewLines && p.k*p.size > 256
-	t.fetchesRight = isFar(p.right) && (streams || t.packsRight)
-
-	deepest := deepestSlab
-	if streams {
-		deepest = min(64, max(16, 2*m))
-	} else if narrow := t.tileColumns * p.size; n <= t.tileColumns && p.left.alongK && !t.packsLeft {
-		deepest = max(deepest, 64<<10/max(64, narrow))
-	}
-	t.depth = evenly(p.k, ceilDiv(p.k, deepest), max(1, p.left.run))
-	// The panels stay in the second cache, which is larger on chips with wider vectors.
+	t.depth = evenly(p.k, ceilDiv(p.k, t.route(p)), max(1, p.left.run))
+	t.work = p.batch * (evenly(m, 1, t.tileRows)*ceilDiv(n, t.lanes)*(p.k+4)*4 + (m+n)*p.k*p.size/8)
+	// The panels take half of the second cache, which is larger on chips with the widest vectors.
 	panelBytes := min(512, max(256, 8*p.VectorBytes)) << 10
-	tallest := tallestBlock
-	if t.packsLeft && !p.left.alongK {
-		tallest = 256
-	}
-	widest := panelBytes / (t.depth * p.size)
-	if p.k > t.depth {
-		widest = min(widest, 4<<10)
-	}
-	t.work = p.batch * (ceilDiv(m, t.tileRows)*t.tileRows*ceilDiv(n, t.lanes)*(p.k+4)*4 + (m+n)*p.k*p.size/8)
-	t.cut(p, tallest, widest)
+	t.cut(p, tallestBlock, min(widestBlock, panelBytes/(t.depth*p.size)))
+	t.packedRows = min(t.rows, 16*t.tileRows)
+	t.fetchesSums = p.FullSpeed && p.k > t.depth && t.rows*t.columns*p.size > farBytes/4
 	return t
+}
+
+// route decides how each side reaches the tiles, and returns the depth of slab that suits that.
+func (t *tiling) route(p problem) (deepest int) {
+	m, n := p.left.lines, p.right.lines
+	liesNear := func(f layout) bool { return max(f.kStep, -f.kStep)*p.size*min(p.k, deepestSlab) <= nearBytes }
+	loadable := p.right.plain && (p.right.lineStep == 1 || t.lanes == 1)
+	short := m <= 2*fewLines
+	streams := loadable && short && !liesNear(p.right)
+	t.packsLeft = !p.left.plain && !p.left.pieced || !liesNear(p.left)
+	// Loads that straddle cache lines are slower, which only many strips make up for.
+	t.packsRight = !loadable || !short && (!liesNear(p.right) || n%t.lanes != 0)
+	t.fetchesLeft = p.left.far && p.left.alongK && !short && p.k*p.size > 4*ir.ScratchAlignment
+	t.fetchesRight = p.right.far && m > t.tileRows && m <= 8*fewLines && (streams || t.packsRight)
+	switch {
+	case streams: // few enough rows for the processor to follow, and for them not to evict each other
+		return min(32, max(16, 2*m))
+	case t.fetchesRight: // the cache holds two slabs, and the first comes unfetched
+		return deepestSlab / 2
+	case n <= t.tileColumns && p.left.plain && p.left.alongK: // a strip is read once, so it need not stay
+		return max(deepestSlab, nearBytes/max(ir.ScratchAlignment, t.tileColumns*p.size))
+	}
+	return deepestSlab
 }
 
 // shape chooses the tile that covers the result in the fewest cycles, by a rough count of them.
@@ -131,13 +139,13 @@ func (t *tiling) cut(p problem, tallest, widest int) {
 		threads = 1
 	}
 	// Bringing a line into a block costs about as much as multiplying it by so many others.
-	price := func(packs bool, f layout) float64 {
+	price := func(packs bool) float64 {
 		if packs {
 			return 12
 		}
 		return 4
 	}
-	rowPrice, columnPrice := price(t.packsLeft, p.left), price(t.packsRight, p.right)
+	rowPrice, columnPrice := price(t.packsLeft), price(t.packsRight)
 	fewestDown := ceilDiv(m, tallest)
 	fewestAcross := ceilDiv(ceilDiv(n, t.tileColumns), max(1, widest/t.tileColumns))
 	least := math.Inf(1)
