@@ -5,7 +5,7 @@ import os
 QUICK = bool(os.environ.get("KILN_BENCH_QUICK"))
 
 ROUNDS = 1 if QUICK else 7
-ROUND_SECONDS = 0.002 if QUICK else 0.1
+ROUND_SECONDS = 0.002 if QUICK else 0.07
 REPEATS = 1 if QUICK else 3  # of what can be measured only once in a process
 
 

@@ -13,7 +13,12 @@ from scale import size
 from training_works import TRAINING_WORKS
 from works import EAGER, PEERS, Work
 
-CONTENDER = 1.3  # a peer within this factor of the best in the trial may turn out to be the best
+# A peer within the first factor of the best has a second trial, in case the machine was busy. Within the second, it races.
+SECOND_CHANCE, CONTENDER = 4, 1.3
+
+
+def contenders(groups: list[list[str]], seconds: dict[str, float], factor: float) -> set[str]:
+    return {peer for group in groups for peer in group if seconds[peer] <= factor * min(map(seconds.__getitem__, group))}
 
 
 def best_form(peers: Peers, peer: str, work: Work, folder: str) -> tuple[Side, float]:
@@ -38,7 +43,9 @@ def race(peers: Peers, columns: list[str], work: Work) -> None:
         written = os.path.getsize(f"{folder}/0.npy")
         for peer in work.peers:
             sides[peer], seconds[peer] = best_form(peers, peer, work, folder)
-        racing = {peer for group in groups for peer in group if seconds[peer] <= CONTENDER * min(map(seconds.__getitem__, group))}
+        for peer in contenders(groups, seconds, SECOND_CHANCE):
+            seconds[peer] = min(seconds[peer], sides[peer].seconds())
+        racing = contenders(groups, seconds, CONTENDER)
         ours.seconds()  # its trial
         times = alternate({"Kiln": ours.seconds} | {peer: side.seconds for peer, side in sides.items() if peer in racing})
         megabytes = ours.megabytes()
