@@ -134,6 +134,12 @@ func (p *printer) convert(x string, from, to ir.Type) string {
 	if !to.IsVector() {
 		return "(" + p.typeName(to) + ")" + x
 	}
+	if from.Kind == ir.Float32 && to.Kind == ir.Float64 && p.isa.Repacks && p.isa.fills(4*to.Lanes) && p.isa.fills(8*to.Lanes) {
+		// gcc would take four of x86's instructions where one does.
+		return p.helper("widen", to, "T", p.typeName(from)+" a", []string{x}, func() string {
+			return `T r; __asm__("vcvtps2pd %1, %0" : "=v"(r) : "v"(a)); return r;`
+		})
+	}
 	for from != to {
 		next := to
 		switch {

@@ -132,7 +132,7 @@ func widenLoop(c *ir.Copier, loop *ir.Value, target Target) bool {
 	}
 	// A short reduction would wait for its own last result, so it keeps several that take turns.
 	parts := make([]map[*ir.Value]*ir.Value, 1)
-	if len(accumulators) > 0 && size <= shortBody && counted && turns%(interleaved*lanes) == 0 && tuned {
+	if len(accumulators) > 0 && size <= shortBody && tuned && (!counted || turns%(interleaved*lanes) == 0 || turns >= longRow*lanes) {
 		parts = make([]map[*ir.Value]*ir.Value, interleaved)
 	}
 	for n := range parts {
@@ -143,6 +143,10 @@ func widenLoop(c *ir.Copier, loop *ir.Value, target Target) bool {
 		}
 	}
 	write := func(from, to *ir.Value, masked bool) {
+		parts := parts
+		if masked {
+			parts = parts[:1]
+		}
 		c.For(from, to, lanes*len(parts), func(i *ir.Value) {
 			for n, part := range parts {
 				w := &widener{Builder: c.Builder, widening: shared, parts: part, forms: map[*ir.Value]form{}}
@@ -162,12 +166,12 @@ func widenLoop(c *ir.Copier, loop *ir.Value, target Target) bool {
 		}
 	}
 	switch {
-	case counted && turns%lanes == 0:
+	case counted && turns%(lanes*len(parts)) == 0:
 		write(lo, hi, false)
 	case target.PaysPerLane || size > longBody || chooses && e.loops:
 		write(lo, hi, true)
 	default:
-		spare := c.With(ir.And, c.With(ir.Max, c.Sub(hi, lo), 0), int64(lanes-1))
+		spare := c.With(ir.And, c.With(ir.Max, c.Sub(hi, lo), 0), int64(lanes*len(parts)-1))
 		write(lo, c.Sub(hi, spare), false)
 		write(c.Sub(hi, spare), hi, true)
 	}
@@ -194,9 +198,24 @@ func evenLanes(turns, most int) int {
 }
 
 func foldLanes(b *ir.Builder, op ir.Op, x *ir.Value) *ir.Value {
+	const narrowestRegister = 16
 	for x.Type.IsVector() {
 		half := ir.Type{Kind: x.Type.Kind, Lanes: x.Type.Lanes / 2}
+		if x.Type.IsFloat() && x.Type.Lanes*x.Type.Size() == narrowestRegister && (op == ir.Min || op == ir.Max) {
+			return foldInPlace(b, op, x)
+		}
 		x = b.Op(op, b.Pure(ir.Half, half, 0, x), b.Pure(ir.Half, half, 1, x))
+	}
+	return x
+}
+
+// foldInPlace keeps to whole vectors, since on parts of one a compiler takes a branch for each Min or Max, which no processor can predict.
+func foldInPlace(b *ir.Builder, op ir.Op, x *ir.Value) *ir.Value {
+	for left := x.Type.Lanes; left > 1; left /= 2 {
+		x = b.Op(op, b.Pure(ir.Unzip, x.Type, 0, x, x), b.Pure(ir.Unzip, x.Type, 1, x, x))
+	}
+	for x.Type.IsVector() {
+		x = b.Pure(ir.Half, ir.Type{Kind: x.Type.Kind, Lanes: x.Type.Lanes / 2}, 0, x)
 	}
 	return x
 }
