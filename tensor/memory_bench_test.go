@@ -51,8 +51,9 @@ func BenchmarkMemory(b *testing.B) {
 		run(fmt.Sprint("cumsum", axis), func(x, _ T) T { return x.CumSum(axis) }, shapes...)
 		run(fmt.Sprint("softmax", axis), func(x, _ T) T { return x.Softmax(axis) }, shapes...)
 	}
+	run("sum1", func(x, _ T) T { return x.Sum(1) }, []int{100_003, 37})
 	run("cumsum", func(x, _ T) T { return x.CumSum(0) }, flat)
-	for _, shape := range [][]int{{4096, 1024}, {4099, 1001}, {1 << 16, 64}, odd, {40960, 1024}} {
+	for _, shape := range [][]int{{4096, 1024}, {4099, 1001}, {1 << 16, 64}, {3001, 1237}, {40960, 1024}} {
 		var layer *nn.LayerNorm
 		run("norm", func(x, _ T) T {
 			if layer == nil {

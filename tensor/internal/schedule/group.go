@@ -142,12 +142,14 @@ func (g *stageGroup) isLocal(s *stage, rows int) bool {
 
 // rowsPerTask is a power of two that does not depend on how many rows there are, so that neither does the code.
 func (g *stageGroup) rowsPerTask() int {
-	perTask := 1 << 30
+	perTask, mostTurns := 1<<30, 0
 	for _, s := range g.stages {
+		mostTurns = max(mostTurns, s.turns())
 		perTask = min(perTask, 1<<bits.Len(uint(taskWork/max(1, s.turns()/g.rows)))/2)
 	}
 	for _, s := range g.stages {
-		if s.anchor != nil && len(s.loops) == 1 && !s.lanesWithin {
+		// Filling the lanes of a slight stage is not worth pushing the others out of the cache.
+		if s.anchor != nil && len(s.loops) == 1 && !s.lanesWithin && s.turns()*wideLoop >= mostTurns {
 			columns := fewestColumns
 			if s.sweepsColumns() {
 				columns = max(columns, min(columnsAtOnce, floorPower(s.root.Size/s.out.Device.Caps.Threads)))

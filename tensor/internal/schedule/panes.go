@@ -11,8 +11,10 @@ import (
 // first copy the operands that do not lie as it does to scratch memory, where they do.
 
 const (
-	// The sides of a transpose's pane: the cache lines that it reads are used up before they are evicted.
-	paneRowBytes, paneColumns = 256, 128
+	// The sides of a transpose's pane: long enough for memory to be read and written in runs, and within the second cache.
+	paneRowBytes, paneColumns = 512, 256
+	// A processor does not foresee the leap to the next row of a pane, so so many are fetched early.
+	rowsEarly = 2
 	// A pane of short rows has about this many elements.
 	shortPane = 1 << 10
 	// Fewer rows than this are cut across, if they are longer than longPane, or threads would be left idle.
@@ -185,7 +187,7 @@ func (r *reader) writeCrossed(axis int) {
 		}
 		return nil
 	}
-	r.pane = p
+	r.pane, r.ahead = p, rowsEarly*rowStride
 	r.For(top, bottom, 1, func(i *ir.Value) {
 		p.row = r.Variable(i, down.extent)
 		start, lo, hi := first.Plus(p.row.Times(rowStride)), left, right
@@ -206,6 +208,7 @@ func (r *reader) writeCrossed(axis int) {
 func (r *reader) transpose(to *ir.Buffer, from source) {
 	p := r.pane
 	t := ir.Type{Kind: to.Elem.Stored(), Lanes: r.stage.out.Device.Caps.VectorBytes / max(4, to.Elem.Size())}
+	ahead := uint64(t.Lanes * from.across) // the next column of squares
 	squares := func(length *ir.Value, body func(start *ir.Value)) {
 		r.For(r.Index(0), length, t.Lanes, func(i *ir.Value) { body(r.Op(ir.Min, i, r.With(ir.Sub, length, int64(t.Lanes)))) })
 	}
@@ -213,7 +216,7 @@ func (r *reader) transpose(to *ir.Buffer, from source) {
 		squares(p.tall, func(row *ir.Value) {
 			corner, vectors := from.at(r.Builder, row, column), make([]*ir.Value, t.Lanes)
 			for i := range vectors {
-				vectors[i] = r.Effect(ir.Load, t, uint64(p.mostRows), from.buffer, r.With(ir.Add, corner, int64(i*from.across)), r.Index(1), r.True())
+				vectors[i] = r.Effect(ir.Load, t, ahead, from.buffer, r.With(ir.Add, corner, int64(i*from.across)), r.Index(1), r.True())
 			}
 			vectors = r.turnSquare(vectors)
 			corner = r.Add(r.With(ir.Mul, row, int64(p.pitch)), column)

@@ -66,6 +66,7 @@ func (s *scanner) writeWide() {
 	across := slicing{s.Inner, evenly(s.Inner, parts, wideLoop)}
 	totals := s.Scratch(s.kind, across.longest())
 	s.expectRows(s.Inner)
+	s.ahead = rowsEarly * s.Inner
 	s.eachPiece(across.count(), func(outer, part index.Expr, lo, hi *ir.Value, before func(index.Expr) *ir.Value) {
 		left, right := across.bounds(s.Builder, part)
 		s.Lanes(left, right, func(i *ir.Value) { s.Store(totals, s.Sub(i, left), before(s.Variable(i, s.Inner))) })

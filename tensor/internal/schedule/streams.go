@@ -6,7 +6,7 @@ import (
 )
 
 // A row shorter than this has too few whole cache lines to gain by aligning its stores.
-const shortestAligned = 8 * wideLoop
+const shortestAligned = 32 * wideLoop
 
 // streamIfLarge has the stage's result go past the caches if it is large and the plan does not read it again.
 // The launch says so, which keeps the code the same for every size.
