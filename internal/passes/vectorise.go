@@ -15,6 +15,8 @@ const (
 	longRow = 16
 	// A reduction with a body this short gets that many accumulators.
 	shortBody, interleaved = 16, 4
+	// Emulated vectors with more lanes than this leave the end of a loop to shorter ones.
+	longestTail = 512
 )
 
 // vectorise turns each Lanes loop into a For over vectors:
@@ -110,8 +112,11 @@ func widenLoop(c *ir.Copier, loop *ir.Value, target Target) bool {
 			lanes *= 2
 		}
 	case tuned && target.PaysPerLane:
-		if size <= shortBody && (counted || len(s.accumulators) > 0) {
-			lanes *= interleaved // its few vectors still fit the cache
+		// Arithmetic in a straight line has few vectors at once, so longer ones still fit the cache.
+		if size <= shortBody && len(s.accumulators) > 0 {
+			lanes *= 4
+		} else if !e.loops {
+			lanes *= 2
 		}
 		most, _ := extent(loop)
 		lanes = evenLanes(int(most), lanes)
@@ -168,6 +173,11 @@ func widenLoop(c *ir.Copier, loop *ir.Value, target Target) bool {
 	switch {
 	case counted && turns%(lanes*len(parts)) == 0:
 		write(lo, hi, false)
+	case target.PaysPerLane && !counted && lanes > longestTail && len(s.accumulators) == 0:
+		rest := c.Sub(hi, c.With(ir.Rem, c.With(ir.Max, c.Sub(hi, lo), 0), int64(lanes)))
+		write(lo, rest, false)
+		lanes, shared.lanes = longestTail/2, longestTail/2 // so that a few elements do not pay for a long vector
+		write(rest, hi, true)
 	case target.PaysPerLane || size > longBody || chooses && e.loops:
 		write(lo, hi, true)
 	default:

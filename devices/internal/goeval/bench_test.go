@@ -52,6 +52,10 @@ func BenchmarkBesideCPU(b *testing.B) {
 				return operands{random(c.rows, c.columns), random(c.rows, c.columns), &nn.LayerNorm{W: random(c.columns), B: random(c.columns), Eps: 1e-5}}
 			}
 			cpu, reference := on("CPU"), on("GO")
+			for range 3 { // a new size first touches fresh memory
+				works[0].f(reference).Realize()
+				runtime.GC()
+			}
 			for _, work := range works {
 				b.Run(work.name, func(b *testing.B) {
 					best := [2]time.Duration{time.Hour, time.Hour}

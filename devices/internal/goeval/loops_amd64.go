@@ -197,6 +197,13 @@ var avx2 = loopTable{
 	"lesser float64":          lesserFloat64,
 	"greater float64":         greaterFloat64,
 	"horner float64":          hornerFloat64,
+	"splat float32":           splatFloat32,
+	"splat int32":             splatFloat32,
+	"splat uint32":            splatFloat32,
+	"splat float64":           splatFloat64,
+	"splat int64":             splatFloat64,
+	"splat index":             splatFloat64,
+	"splat uint64":            splatFloat64,
 }
 
 func addFloat32(c *call)
@@ -329,3 +336,5 @@ func hornerFloat32(c *call)
 func lesserFloat64(c *call)
 func greaterFloat64(c *call)
 func hornerFloat64(c *call)
+func splatFloat32(c *call)
+func splatFloat64(c *call)

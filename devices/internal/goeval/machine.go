@@ -214,6 +214,9 @@ func (a *assembler) instruction(v *ir.Value) step {
 		return func() { *(*int64)(d.at) = int64(m.task) }
 	case ir.Splat:
 		fill := move.splat(d, x)
+		if short != nil {
+			fill = short.lanewise(d, in)
+		}
 		if !isConstant(v) {
 			return fill
 		}
@@ -260,6 +263,14 @@ func (a *assembler) access(v *ir.Value, data *register) *access {
 	c := &access{array: a.arrays[v.Buffer], data: data, index: a.registers[v.Args[0]], stride: a.registers[v.Args[1]]}
 	if mask := v.Args[2]; mask.Type.IsVector() {
 		c.mask = a.registers[mask]
+	}
+	c.isWhole = c.mask == nil && c.index.lanes == 1 && v.Args[1].Is(1)
+	switch {
+	case v.Buffer.Space != ir.Argument || data.size*data.lanes < 4*line:
+	case v.Op == ir.Load && v.Imm != 0:
+		c.ahead = int64(v.Imm)
+	case v.Op == ir.Store || !a.plan.folds:
+		c.ahead = int64(data.lanes)
 	}
 	return c
 }

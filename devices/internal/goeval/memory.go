@@ -79,7 +79,16 @@ type access struct {
 	*array
 	data, index, stride *register
 	mask                *register // nil for none
+	isWhole             bool      // every lane is on, and they are neighbours
 	borrows             bool      // a load may leave its lanes where they are
+	ahead               int64     // if not zero, the elements so far on will be wanted soon
+}
+
+// fetchAhead has memory arrive while other steps compute, which a compiled loop gets for nothing.
+func (c *access) fetchAhead(first int64) {
+	if c.ahead != 0 {
+		prefetch(uintptr(c.start)+uintptr(first+c.ahead)*uintptr(c.data.size), c.data.size*c.data.lanes)
+	}
 }
 
 // running returns which lanes are on: those below n, or if there is a mask, those set in it.
@@ -105,6 +114,7 @@ type movers interface {
 	get(at unsafe.Pointer) uint64
 	put(at unsafe.Pointer, word uint64)
 	address(a *array, i int64) unsafe.Pointer
+	assign(d, x *register) step
 	splat(d, x *register) step
 	choose(d, cond, x, y *register) step
 	load(c *access) step
@@ -122,6 +132,9 @@ func (width[T]) put(at unsafe.Pointer, word uint64) { *(*T)(at) = T(word) }
 
 func (width[T]) address(a *array, i int64) unsafe.Pointer { return unsafe.Pointer(element[T](a, i)) }
 
+// assign reads no more of a scalar than was written, or it would wait for that to reach the cache.
+func (width[T]) assign(d, x *register) step { return func() { *(*T)(d.at) = *(*T)(x.at) } }
+
 func (width[T]) splat(d, x *register) step {
 	return func() {
 		word := uint64(*(*T)(x.at)) * (^uint64(0) / uint64(^T(0)))
@@ -138,10 +151,22 @@ func (width[T]) choose(d, cond, x, y *register) step {
 
 func (width[T]) load(c *access) step {
 	a, d, index := c.array, c.data, c.index
-	if d.lanes == 1 {
-		return func() { *(*T)(d.at) = *element[T](a, index.index()) }
-	}
 	room := uint64(d.room())
+	neighbours := func(first int64, n int) {
+		if c.borrows && n == d.lanes && uint64(first) < a.bytes && uint64(first)*uint64(d.size)+room <= a.bytes {
+			d.at = unsafe.Add(a.start, int(first)*d.size)
+		} else {
+			d.at = d.home
+			copy(lanes[T](d), elements[T](a, first, n))
+		}
+		c.fetchAhead(first)
+	}
+	switch {
+	case d.lanes == 1:
+		return func() { *(*T)(d.at) = *element[T](a, index.index()) }
+	case c.isWhole:
+		return func() { neighbours(index.index(), d.lanes) }
+	}
 	return func() {
 		d.at = d.home
 		n, mask := c.running()
@@ -165,11 +190,8 @@ func (width[T]) load(c *access) step {
 			}
 		case stride != 1:
 			gather(out[:n], spaced[T](a, first, stride, n), int(stride)*d.size)
-		case c.borrows && n == len(out) && uint64(first) < a.bytes && uint64(first)*uint64(d.size)+room <= a.bytes:
-			d.at = unsafe.Add(a.start, int(first)*d.size)
-			return
 		default:
-			copy(out, elements[T](a, first, n))
+			neighbours(first, n)
 		}
 		clear(out[n:])
 	}
@@ -177,8 +199,15 @@ func (width[T]) load(c *access) step {
 
 func (width[T]) store(c *access) step {
 	a, x, index := c.array, c.data, c.index
-	if x.lanes == 1 {
+	neighbours := func(first int64, n int) {
+		copy(elements[T](a, first, n), lanes[T](x))
+		c.fetchAhead(first)
+	}
+	switch {
+	case x.lanes == 1:
 		return func() { *element[T](a, index.index()) = *(*T)(x.at) }
+	case c.isWhole:
+		return func() { neighbours(index.index(), x.lanes) }
 	}
 	return func() {
 		n, mask := c.running()
@@ -199,7 +228,7 @@ func (width[T]) store(c *access) step {
 		case stride != 1:
 			scatter(spaced[T](a, first, stride, n), int(stride)*x.size, in)
 		default:
-			copy(elements[T](a, first, n), in)
+			neighbours(first, n)
 		}
 	}
 }

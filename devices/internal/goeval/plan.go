@@ -15,6 +15,7 @@ type plan struct {
 	writes         map[any][]int           // for each variable and buffer, the times at which it is written, in order
 	scratchOffsets []int
 	scratchBytes   int
+	folds          bool // such a kernel reads with little work in between, so the processor fetches ahead by itself
 	clock          int
 }
 
@@ -78,6 +79,8 @@ func (p *plan) number(blk *ir.Block, depth int) {
 		switch v.Op {
 		case ir.Store, ir.Atomic, ir.Swap, ir.Update:
 			p.writes[v.Buffer] = append(p.writes[v.Buffer], now)
+		case ir.Fold:
+			p.folds = true
 		case ir.Set:
 			p.writes[v.Args[0]] = append(p.writes[v.Args[0]], now)
 		case ir.For, ir.While:

@@ -145,7 +145,7 @@ func assign(d, x *register) step {
 	case d == x:
 		return nil
 	case d.lanes == 1:
-		return func() { *(*uint64)(d.at) = *(*uint64)(x.at) }
+		return widths[d.size].assign(d, x)
 	}
 	return func() { copy(d.bytes(), x.bytes()) }
 }

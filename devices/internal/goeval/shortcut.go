@@ -28,7 +28,7 @@ type shortcut struct {
 
 // shortcut returns the best one for v, or nil. It takes in only such operands as are part of their user.
 func (t loopTable) shortcut(v *ir.Value, isPartOf func(operand, v *ir.Value) bool) *shortcut {
-	if len(t) == 0 || v.Op != ir.Fold && !(isLanewise(v) && v.Type.IsVector()) {
+	if len(t) == 0 || v.Op != ir.Fold && v.Op != ir.Splat && (!isLanewise(v) || !v.Type.IsVector()) {
 		return nil
 	}
 	first := v.Args[0]

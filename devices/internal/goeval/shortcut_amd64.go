@@ -9,6 +9,9 @@ func hostLoops() loopTable {
 	return avx2
 }
 
+// prefetch asks for memory, which need not exist, to be brought into the second cache.
+func prefetch(at uintptr, bytes int)
+
 // The loops read these tables.
 var (
 	// boolsOfBits has each bit of its index as a byte.

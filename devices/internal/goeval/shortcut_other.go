@@ -3,3 +3,5 @@
 package goeval
 
 func hostLoops() loopTable { return nil }
+
+func prefetch(uintptr, int) {}

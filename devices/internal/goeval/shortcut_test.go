@@ -68,6 +68,8 @@ func trialsFor(name string) []trial {
 		return []trial{{from, word, func(b *ir.Builder, x []*ir.Value) *ir.Value { return b.Convert(x[0], k) }}}
 	case work == "fold":
 		return foldTrials(opNamed(words[1]), k)
+	case work == "splat": // the trials make some operands so
+		return one(func(b *ir.Builder, x []*ir.Value) *ir.Value { return b.Select(b.Op(ir.Lt, x[0], x[1]), x[2], x[3]) })
 	case work == "lesser":
 		return one(func(b *ir.Builder, x []*ir.Value) *ir.Value { return b.Select(b.Op(ir.Lt, x[0], x[1]), x[0], x[1]) })
 	case work == "greater":
@@ -176,7 +178,7 @@ func TestEveryLoopAgreesWithGo(t *testing.T) {
 		calls := 0
 		alone := loopTable{name: func(c *call) { calls++; f(c) }}
 		for _, c := range trialsFor(name) {
-			for _, form := range []struct{ lanes, splat int }{{2, -1}, {32, -1}, {101, -1}, {101, 0}, {101, 1}, {67, 2}, {67, 3}} {
+			for _, form := range []struct{ lanes, splat int }{{2, -1}, {32, -1}, {101, -1}, {130, -1}, {75, 0}, {101, 1}, {67, 2}, {67, 3}} {
 				k, want := c.run(t, nil, form.lanes, form.splat)
 				_, got := c.run(t, alone, form.lanes, form.splat)
 				for i := range want {

@@ -176,6 +176,8 @@ const (
 	LongestRow      = 2048 // elements that lie side by side, and are summed in many lanes
 	longestColumn   = 128
 	longestGroupRow = 1 << 15 // in place of LongestRow, where a work group shares it
+	// Where vectors are emulated, one with fewer lanes than this costs more than picking a long one's at a stride.
+	FewEmulatedLanes = 40
 )
 
 // NewReduce combines along an axis by fn. Each Reduce node gives [outer, runs, inner], and Dims[3] is a run's length.
@@ -184,15 +186,15 @@ func NewReduce(fn ir.Op, src *Node, a Axis) *Node {
 	if a.Len == 0 {
 		return NewLiteral(src.Device, src.Kind, a.Outer*a.Inner, fn.Identity(src.Kind))
 	}
-	longestRow := LongestRow
+	longestRow, isRow := LongestRow, a.Inner == 1 || src.Device.Caps.PaysPerLane && a.Inner < FewEmulatedLanes
 	if src.Device.Caps.Group > 0 {
 		longestRow = longestGroupRow
 	}
 	for a.Len > 1 {
 		run := a.Len
-		if a.Inner == 1 && run > longestRow {
+		if isRow && run > longestRow {
 			run = longestRow / 2
-		} else if a.Inner > 1 && run > longestColumn {
+		} else if !isRow && run > longestColumn {
 			run = longestColumn / 4
 		}
 		runs := (a.Len + run - 1) / run

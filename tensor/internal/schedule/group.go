@@ -18,6 +18,8 @@ const (
 	// A row with more elements than this would not stay in any cache.
 	longestSharedRow = 1 << 17
 	rowsPerThread    = 4
+	// Where vectors are emulated and rows are short, a task has this many, to give its vectors lanes.
+	emulatedRows = 256
 )
 
 // A stageGroup is the stages of one kernel. Each stage's result is seen as the same number of rows,
@@ -146,6 +148,9 @@ func (g *stageGroup) rowsPerTask() int {
 	for _, s := range g.stages {
 		mostTurns = max(mostTurns, s.turns())
 		perTask = min(perTask, 1<<bits.Len(uint(taskWork/max(1, s.turns()/g.rows)))/2)
+	}
+	if g.stages[0].out.Device.Caps.PaysPerLane && perTask >= taskWork/graph.FewEmulatedLanes/2 {
+		perTask = max(perTask, emulatedRows)
 	}
 	for _, s := range g.stages {
 		// Filling the lanes of a slight stage is not worth pushing the others out of the cache.

@@ -121,6 +121,9 @@ func (s *stage) prefersLanesWithin() bool {
 	if s.loops[out] == 1 || a.Inner == 1 && a.Len > run || s.loops[out] <= longestUnrolled && s.within[in] >= wideLoop && s.isWorthTuning() {
 		return true
 	}
+	if s.out.Device.Caps.PaysPerLane && min(s.loops[out], s.within[in]) < graph.FewEmulatedLanes && a.Inner < graph.FewEmulatedLanes {
+		return s.within[in] > s.loops[out]
+	}
 	across, along := s.trial.scattered(s.trial.loops[out]), s.trial.scattered(s.trial.within[in])
 	return along < across || along == across && s.loops[out] < min(wideLoop, s.within[in])
 }
@@ -163,6 +166,8 @@ func (r *reader) writeLoops(loops []int, outer index.Expr, lo, hi *ir.Value, sho
 	switch {
 	case len(loops) == 1:
 		r.writeRow(first, lo, hi, loops[0])
+	case len(loops) == 2 && r.stage.lanesGoDown(loops[0], loops[1]):
+		r.loop(lo, hi, loops[0], true, func(i index.Expr) { r.nest(loops[1:], first.Plus(i), false, r.writeElement) })
 	case len(loops) == 2 && shortRows:
 		r.writeShortRows(first.Times(loops[1]), lo, hi, loops[0], loops[1])
 	default:
@@ -170,6 +175,11 @@ func (r *reader) writeLoops(loops []int, outer index.Expr, lo, hi *ir.Value, sho
 			r.writeLoops(loops[1:], first.Plus(i), r.Index(0), r.Index(loops[1]), shortRows)
 		})
 	}
+}
+
+// lanesGoDown reports whether each of so many short rows should have a lane, to fill emulated vectors.
+func (s *stage) lanesGoDown(rows, n int) bool {
+	return s.out.Device.Caps.PaysPerLane && !s.lanesWithin && n < graph.FewEmulatedLanes && rows >= 2*graph.FewEmulatedLanes
 }
 
 // writeRow writes elements [lo, hi) of a row of n, which starts at element first of the result.

@@ -67,6 +67,8 @@ func generate() (assembly, source []byte, err error) {
 		w.lanewise([]string{"greater " + k.String()}, "VMAXP# Y1, Y0, Y0", k, k, k)
 		w.horner(k)
 	}
+	w.splat(slices.Concat(floats[:1], words))
+	w.splat(slices.Concat(floats[1:], longs))
 	source, err = format.Source(fmt.Appendf(nil, "%spackage goeval\n\nvar avx2 = loopTable{\n%s}\n\n%s", heading, &w.entries, &w.declarations))
 	return w.assembly.Bytes(), source, err
 }
@@ -190,26 +192,55 @@ func (w *writer) lanewise(names []string, code string, result ir.Kind, inputs ..
 	w.next(result, len(inputs))
 }
 
-// horner keeps a group of the variable in Y8 up and its sums in Y0 up, while R10 goes through the constants as far as R11.
+func (w *writer) splat(kinds []ir.Kind) {
+	w.size = kinds[0].Size()
+	w.begin(named("splat", kinds), kinds[0])
+	w.line("VPBROADCAST@ (R8), Y0")
+	w.label("turn")
+	for n := range w.vectors() {
+		w.line("%s", w.store(kinds[0], n))
+	}
+	w.next(kinds[0], 0)
+}
+
+// horner keeps eight sums in Y0 up, so that none waits for its last result. Those may be two groups,
+// and an odd one then has a turn of its own. R10 goes through the constants as far as R11.
 func (w *writer) horner(k ir.Kind) {
 	w.size = k.Size()
 	w.begin([]string{"horner " + k.String()}, k, k)
 	w.line("MOVQ (call_inputs+8)(AX), R11; LEAQ (BX)(R11*8), R11")
 	w.label("turn")
-	for n := range w.vectors() {
-		w.line("VMOVUPS %[1]d(R8), Y%[2]d; VMOVUPS %[1]d(R9), Y%[3]d", n*vectorBytes, 8+n, n)
+	if w.size == 4 {
+		w.line("CMPQ CX, $%d; JLE single", group)
+		w.hornerGroups(2, "terms")
+		w.line("LEAQ (R8)(R12*2), R8; LEAQ (R9)(R13*2), R9; ADDQ $%d, DI; SUBQ $%d, CX; JG turn; VZEROUPPER; RET", 2*group*w.size, 2*group)
+		w.label("single")
+	}
+	w.hornerGroups(1, "term")
+	w.next(k, 2)
+}
+
+func (w *writer) hornerGroups(groups int, label string) {
+	input := func(i, n int) string {
+		if n < w.vectors() {
+			return fmt.Sprintf("%d(%s)", n*vectorBytes, cursors[i])
+		}
+		return fmt.Sprintf("%d(%s)(%s*1)", n%w.vectors()*vectorBytes, cursors[i], strides[i])
+	}
+	sums := groups * w.vectors()
+	for n := range sums {
+		w.line("VMOVUPS %s, Y%d", input(1, n), n)
 	}
 	w.line("LEAQ 16(BX), R10")
-	w.label("term")
-	w.line("MOVQ (R10), AX; MOVQ view_at(AX), AX")
-	for n := range w.vectors() {
-		w.line("VFMADD213P# (AX), Y%d, Y%d", 8+n, n)
+	w.label(label)
+	w.line("MOVQ (R10), AX; MOVQ view_at(AX), AX; VMOVUPS (AX), Y8")
+	for n := range sums {
+		w.line("VFMADD132P# %s, Y8, Y%d", input(0, n), n)
 	}
-	w.line("ADDQ $8, R10; CMPQ R10, R11; JB term")
-	for n := range w.vectors() {
+	w.line("ADDQ $8, R10; CMPQ R10, R11; JB %s", label)
+	for n := range sums {
 		w.line("VMOVUPS Y%d, %d(DI)", n, n*vectorBytes)
 	}
-	w.next(k, 2)
 }
 
 // fold keeps four totals in Y8 up. They start as the second input, the identity, which also stands in for the lanes past the count.
