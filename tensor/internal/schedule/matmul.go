@@ -203,8 +203,12 @@ func (p *product) fetchNextSlab(t tileAt, k *ir.Value) {
 
 // corner returns where a tile's sums are put by between slabs.
 func (p *product) corner(t tileAt) *ir.Value {
-	return p.Add(p.times(t.strip, p.columns), p.times(t.panel, p.tileRows))
+	return p.unstrided(p.Add(p.times(t.strip, p.columns), p.times(t.panel, p.tileRows)))
 }
+
+// unstrided returns an index that is not negative, in a form in which compilers see no stride. gcc would
+// spend a third of its time weighing induction variables for the dozens of accesses that follow a tile's loop.
+func (p *product) unstrided(at *ir.Value) *ir.Value { return p.With(ir.Max, at, 0) }
 
 // settle adds the earlier slabs' sums to a tile's, and puts them by for the next slab or finishes them.
 func (p *product) settle(t tileAt, totals []*ir.Value) {
@@ -254,7 +258,7 @@ func (p *product) finishTile(t tileAt, totals []*ir.Value) {
 			store = p.Stream
 		}
 		out, corner := p.address(s.out, p.result(t.row, t.column))
-		put(store, out, corner, p.n)
+		put(store, out, p.unstrided(corner), p.n)
 		return
 	}
 	finished := p.Scratch(p.node.Kind, p.tileRows*p.tileColumns)

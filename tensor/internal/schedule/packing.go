@@ -110,7 +110,7 @@ func (p *product) packPanels(wide *ir.Value) {
 	})
 }
 
-// turn copies as many lines as a vector has lanes, so that each gets one lane.
+// turn copies as many lines as a vector has lanes, so that each gets one lane. It spoils their copy in from.
 func (p *product) turn(from, to patch) {
 	zero := p.Index(0)
 	if p.lanes == 1 || p.node.Device.Caps.PaysPerLane {
@@ -121,13 +121,30 @@ func (p *product) turn(from, to patch) {
 		})
 		return
 	}
+	load := func(k *ir.Value, count, step int) []*ir.Value {
+		rows := make([]*ir.Value, count)
+		for i := range rows {
+			rows[i] = p.LoadLanes(from.buffer, p.place(from, i*step, k), p.lanes)
+		}
+		return p.turnSquare(rows)
+	}
 	p.For(zero, p.deep, p.lanes, func(k *ir.Value) {
-		square := make([]*ir.Value, p.lanes)
-		for i := range square {
-			square[i] = p.LoadLanes(from.buffer, p.place(from, i, k), p.lanes)
+		// Sixteen lanes take two passes over four lines at a time, which is a quarter of the code to compile.
+		group := p.lanes
+		if p.lanes == 16 {
+			group = 4
+			p.For(zero, p.Index(group), 1, func(first *ir.Value) {
+				at := p.unstrided(p.Add(k, p.times(first, from.lineStep)))
+				for i, row := range load(at, group, group) {
+					p.Store(from.buffer, p.place(from, i*group, at), row)
+				}
+			})
 		}
-		for i, row := range p.turnSquare(square) {
-			p.Store(to.buffer, p.plus(p.place(to, 0, k), i*to.kStep), row)
-		}
+		p.For(zero, p.Index(p.lanes), group, func(first *ir.Value) {
+			at := p.unstrided(p.place(to, 0, p.Add(k, first)))
+			for i, row := range load(p.unstrided(p.Add(k, p.times(first, from.lineStep))), group, 1) {
+				p.Store(to.buffer, p.plus(at, i*to.kStep), row)
+			}
+		})
 	})
 }

@@ -2,7 +2,7 @@ package schedule
 
 import "github.com/kiln-nb/kiln/internal/ir"
 
-// turnSquare transposes as many vectors as each has lanes, which is a power of two.
+// turnSquare transposes as many vectors as each has lanes, which is a power of two. Given fewer, it does the first rounds of that.
 func (w *writer) turnSquare(rows []*ir.Value) []*ir.Value {
 	// Each round of zips moves one bit of the row's number into the lane's.
 	for bit := 1; bit < len(rows); bit *= 2 {
