@@ -131,7 +131,7 @@ func (f *function) builtin(name string, dst rt.Operand, values []ssa.Value) {
 	case "Alignof":
 		op = integer(uintptr(args[0].T.Reflect().Align()))
 	case "ssa:deferstack":
-		f.body.Defers = true
+		f.body.Defers, f.body.LendsDefers = true, true
 		op = rt.DeferStack(dst)
 	case "ssa:wrapnilchk":
 		op = rt.CheckReceiver(dst, args[0], text(1), text(2))

@@ -3,7 +3,6 @@ package lower
 import (
 	"fmt"
 	"go/types"
-	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -13,47 +12,6 @@ import (
 
 // maxLocal is the size of the largest variable that is kept in the frame, which every call clears whole.
 const maxLocal = 256
-
-// instructions lowers all of a block but its last jump.
-func (f *function) instructions(instrs []ssa.Instruction) {
-	for len(instrs) > 0 {
-		if f.next = nil; len(instrs) > 1 {
-			f.next = instrs[1]
-		}
-		f.moveTo(instrs[0].Pos())
-		instrs = instrs[f.first(instrs):]
-	}
-}
-
-// first lowers the first instruction, with any that make one step with it, and returns how many those are.
-func (f *function) first(instrs []ssa.Instruction) int {
-	f.computeInResult(instrs[0])
-	if v, ok := instrs[0].(*ssa.Alloc); ok {
-		if f.appendOne(v, instrs) {
-			return appendLength
-		}
-		if store, ok := f.next.(*ssa.Store); ok && store.Addr == v && f.isLocal(v) {
-			f.step(f.allocLocal(v, store.Val))
-			return 2
-		}
-	}
-	f.instruction(instrs[0])
-	return 1
-}
-
-// computeInResult saves a move, by giving a value that is returned at once the result's own register.
-func (f *function) computeInResult(instr ssa.Instruction) {
-	ret, ok := f.next.(*ssa.Return)
-	if !ok || f.body.Defers { // a recovered panic would return what a failed frame left there
-		return
-	}
-	switch v := instr.(type) {
-	case *ssa.BinOp, *ssa.UnOp, *ssa.Call, *ssa.MakeInterface, *ssa.Convert:
-		if i := slices.Index(ret.Results, v.(ssa.Value)); i >= 0 {
-			f.regs[ret.Results[i]] = []flat.Reg{f.returned[i].As(f.types.Of(ret.Results[i].Type()))}
-		}
-	}
-}
 
 func (f *function) isLocal(v *ssa.Alloc) bool {
 	return !v.Heap && f.types.Of(pointee(v)).Size <= maxLocal

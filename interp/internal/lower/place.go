@@ -3,7 +3,6 @@ package lower
 import (
 	"go/token"
 	"go/types"
-	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -78,26 +77,4 @@ func (f *function) store(v *ssa.Store) {
 func isBlankField(address ssa.Value) bool {
 	field, ok := address.(*ssa.FieldAddr)
 	return ok && pointee(field.X).Underlying().(*types.Struct).Field(field.Field).Name() == "_"
-}
-
-// appendLength is how many instructions go/ssa makes of append(s, x): it stores x in a new array, and appends a slice of that.
-const appendLength = 5
-
-// appendOne lowers append(s, x) as one step, if instrs start with it.
-func (f *function) appendOne(array *ssa.Alloc, instrs []ssa.Instruction) bool {
-	if array.Comment != "varargs" || len(instrs) < appendLength {
-		return false
-	}
-	store, _ := instrs[2].(*ssa.Store)
-	tail, _ := instrs[3].(*ssa.Slice)
-	call, _ := instrs[4].(*ssa.Call)
-	if store == nil || tail == nil || call == nil || tail.X != array || !slices.Contains(call.Call.Args, ssa.Value(tail)) {
-		return false
-	}
-	if builtin, ok := call.Call.Value.(*ssa.Builtin); !ok || builtin.Name() != "append" {
-		return false
-	}
-	f.moveTo(call.Pos())
-	f.step(rt.AppendOne(f.operand(call), f.operand(call.Call.Args[0]), f.operand(store.Val)))
-	return true
 }

@@ -77,15 +77,32 @@ var adapters = map[string]*adapter{
 	"p>": newAdapter(takes1[pointer, none]), "p>b": newAdapter(takes1[pointer, bool]), "p>p": newAdapter(takes1[pointer, pointer]),
 	"t>b": newAdapter(takes1[string, bool]), "t>t": newAdapter(takes1[string, string]), "s>b": newAdapter(takes1[sliceHeader, bool]),
 	"ii>": newAdapter(takes2[int, int, none]), "ii>b": newAdapter(takes2[int, int, bool]), "ii>i": newAdapter(takes2[int, int, int]),
+	// The methods of fmt.Stringer, error, sort.Interface and heap.Interface.
+	"p>t": newAdapter(takes1[pointer, string]), "p>i": newAdapter(takes1[pointer, int]), "p>e": newAdapter(takes1[pointer, eface]),
+	"pe>":  newAdapter(takes2[pointer, eface, none]),
+	"pii>": newAdapter(takes3[pointer, int, int, none]), "pii>b": newAdapter(takes3[pointer, int, int, bool]),
 }
 
 var shapes = map[reflect.Kind]string{
-	reflect.Bool: "b", reflect.Int: "i", reflect.Int32: "r", reflect.Float64: "f", reflect.Pointer: "p", reflect.String: "t", reflect.Slice: "s",
+	reflect.Bool: "b", reflect.Int: "i", reflect.Int32: "r", reflect.Float64: "f",
+	reflect.Pointer: "p", reflect.String: "t", reflect.Slice: "s", reflect.Interface: "e",
 }
 
 // adapterFor returns the adapter for a func type.
-func adapterFor(t reflect.Type) *adapter {
-	shape := ""
+func adapterFor(t reflect.Type) *adapter { return cmp.Or(adapters[shapeOf(t)], &reflective) }
+
+// MethodEntry returns a func that calls a method as an interface does, with the interface's
+// data word and then the arguments of signature. It is invalid if there is no adapter for that.
+func MethodEntry(f *Func, receiver *Type, signature reflect.Type) reflect.Value {
+	a := adapters["p"+shapeOf(signature)]
+	if a == nil {
+		return reflect.Value{}
+	}
+	word := a.wrap(&closure{fn: f, boxed: !receiver.direct})
+	return reflect.ValueOf(*(*func())(unsafe.Pointer(&word)))
+}
+
+func shapeOf(t reflect.Type) (shape string) {
 	for in := range t.Ins() {
 		shape += cmp.Or(shapes[in.Kind()], "?")
 	}
@@ -93,7 +110,7 @@ func adapterFor(t reflect.Type) *adapter {
 	for out := range t.Outs() {
 		shape += cmp.Or(shapes[out.Kind()], "?")
 	}
-	return cmp.Or(adapters[shape], &reflective)
+	return shape
 }
 
 func takes0[R any](c *closure) func() R {
@@ -114,5 +131,25 @@ func takes2[A, B, R any](c *closure) func(A, B) R {
 	return func(a A, b B) (r R) {
 		c.callWith(pointer(&r), pointer(&a), pointer(&b))
 		return r
+	}
+}
+
+func takes3[A, B, C, R any](c *closure) func(A, B, C) R {
+	return func(a A, b B, third C) (r R) {
+		c.callWith(pointer(&r), pointer(&a), pointer(&b), pointer(&third))
+		return r
+	}
+}
+
+// Comparer returns a function that calls compare, a func(a, b E) int, with the values at two addresses.
+// It returns nil if compare is compiled.
+func Comparer(compare any) func(a, b unsafe.Pointer) int {
+	c := adapterFor(reflect.TypeOf(compare)).closureOf(unpack(compare).data)
+	if c == nil {
+		return nil
+	}
+	return func(a, b unsafe.Pointer) (order int) {
+		c.callWith(pointer(&order), a, b)
+		return order
 	}
 }

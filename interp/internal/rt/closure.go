@@ -10,6 +10,7 @@ type closure struct {
 	fn       *Func
 	bindings []unsafe.Pointer // each as an interface's data word
 	typ      reflect.Type
+	boxed    bool // its first argument comes by address
 }
 
 // callbackDepth is what a call from compiled code counts against MaxDepth: the
@@ -31,7 +32,7 @@ func FuncValue(f *Func, t *Type) unsafe.Pointer {
 func MakeClosure(dst Operand, f *Func, bindings []Operand) Op {
 	wrap := adapterFor(dst.T.layout).wrap
 	return func(fr *Frame) {
-		c := &closure{f, make([]unsafe.Pointer, len(bindings)), dst.T.layout}
+		c := &closure{fn: f, bindings: make([]unsafe.Pointer, len(bindings)), typ: dst.T.layout}
 		for i, b := range bindings {
 			if b.T.direct {
 				c.bindings[i] = *ref[unsafe.Pointer](b, fr)
@@ -84,6 +85,9 @@ func (c *closure) callWith(result unsafe.Pointer, args ...unsafe.Pointer) {
 	fr := c.newFrame(t)
 	for i, arg := range args {
 		param := &fr.Body.Params[i]
+		if i == 0 && c.boxed {
+			arg = *(*unsafe.Pointer)(arg)
+		}
 		param.T.copy(param.at(fr), arg)
 	}
 	t.callBack(fr, foreign)

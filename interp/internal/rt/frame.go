@@ -42,9 +42,10 @@ type Body struct {
 	// Hot is what package hot keeps, to compile calls of it.
 	Hot any
 
-	Defers  bool  // it may push deferred calls
-	Recover Steps // sets the results after a recovered panic
-	Wrapper bool  // it only forwards a call, so recover looks through it
+	Defers      bool  // it may push deferred calls
+	LendsDefers bool  // a range-over-func body may push them
+	Recover     Steps // sets the results after a recovered panic
+	Wrapper     bool  // it only forwards a call, so recover looks through it
 
 	list uint8 // of spare frames, or zero
 }

@@ -83,17 +83,31 @@ func Lookup(dst, ok, m, key Operand) Op {
 func MapUpdate(m, key, x Operand) Op {
 	class := keyClass(m)
 	return writingMap(m, func(fr *Frame) {
-		var element unsafe.Pointer
-		switch table := *ref[unsafe.Pointer](m, fr); class {
-		case stringClass:
-			element = mapassignString(m.T.word, table, *ref[string](key, fr))
-		case wordClass:
-			element = mapassignWord(m.T.word, table, *ref[uint64](key, fr))
-		default:
-			element = mapassign(m.T.word, table, key.at(fr))
-		}
+		x.T.copy(assignable(fr, m, key, class), x.at(fr))
+	})
+}
+
+// MapChange is m[key] op= y, with one search. Change reads the register old, writes the register x and cannot panic.
+func MapChange(m, key, old, x Operand, change Op) Op {
+	class := keyClass(m)
+	return writingMap(m, func(fr *Frame) {
+		element := assignable(fr, m, key, class)
+		old.T.copy(old.at(fr), element)
+		change(fr)
 		x.T.copy(element, x.at(fr))
 	})
+}
+
+// assignable returns the address of m[key], which it adds if need be.
+func assignable(fr *Frame, m, key Operand, class class) unsafe.Pointer {
+	switch table := *ref[unsafe.Pointer](m, fr); class {
+	case stringClass:
+		return mapassignString(m.T.word, table, *ref[string](key, fr))
+	case wordClass:
+		return mapassignWord(m.T.word, table, *ref[uint64](key, fr))
+	default:
+		return mapassign(m.T.word, table, key.at(fr))
+	}
 }
 
 // Delete is the built-in delete.

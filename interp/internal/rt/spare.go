@@ -16,7 +16,7 @@ var listsGiven atomic.Uint32
 
 // giveList lets b's frames be reused, unless a range-over-func body might outlive one with its defer stack.
 func (b *Body) giveList() {
-	if b.list == 0 && !b.Defers {
+	if b.list == 0 && !b.LendsDefers {
 		b.list = uint8(1 + listsGiven.Add(1)%(spareLists-1))
 	}
 }

@@ -30,20 +30,24 @@ func (tab *Table) InstallMethods(slot func(*types.Selection) *rt.Func) (publish 
 		value := current(e.goType)
 		pointer := types.NewPointer(value)
 		var methods []reflectx.Method
-		for _, receiver := range []types.Type{value, pointer} {
+		var entries [2][]reflect.Value // for the exported methods of each receiver, which are in order of name
+		for i, receiver := range []types.Type{value, pointer} {
 			t := tab.Of(receiver)
 			for sel := range methodsOf(receiver).Methods() {
 				m, f := sel.Obj().(*types.Func), slot(sel)
 				var key rt.MethodKey
 				tab.onBehalfOf(e, func() { key = tab.MethodKey(m) })
 				publish = append(publish, func() { t.SetMethod(key, f) })
+				if m.Exported() {
+					entries[i] = append(entries[i], rt.MethodEntry(f, t, key.Signature.Reflect()))
+				}
 				if !slices.ContainsFunc(methods, func(other reflectx.Method) bool { return other.Name == m.Name() }) {
 					signature := key.Signature.Reflect()
 					methods = append(methods, reflectx.MakeMethod(m.Name(), pathOf(m), receiver == pointer, signature, rt.Callback(f, signature)))
 				}
 			}
 		}
-		install(e.Type, methods)
+		install(e.Type, methods, entries)
 		if _, unnamed := e.goType.(*types.Struct); unnamed {
 			unname(e.Reflect(), e.Reflect().String())
 		}
@@ -54,7 +58,7 @@ func (tab *Table) InstallMethods(slot func(*types.Selection) *rt.Func) (publish 
 // installing guards reflectx's own tables.
 var installing sync.Mutex
 
-func install(t *rt.Type, methods []reflectx.Method) {
+func install(t *rt.Type, methods []reflectx.Method, entries [2][]reflect.Value) {
 	installing.Lock()
 	defer installing.Unlock()
 	r := t.Reflect()
@@ -78,5 +82,20 @@ func install(t *rt.Type, methods []reflectx.Method) {
 	if err := ctx.SetRawMethods(r, methods); err != nil {
 		panic(err)
 	}
+	bypassReflect(r, entries[0])
+	bypassReflect(reflect.PointerTo(r), entries[1])
 	exposeMethods(r)
+}
+
+// bypassReflect has interfaces call r's exported methods through those of the entries that are valid.
+func bypassReflect(r reflect.Type, entries []reflect.Value) {
+	table := exportedMethods(r)
+	for i, f := range entries {
+		if !f.IsValid() {
+			continue
+		}
+		if code := entryPoint(f); code != nil {
+			table[i].viaInterface = addReflectOff(code)
+		}
+	}
 }

@@ -74,19 +74,26 @@ func SortedStableFunc[E any](seq iter.Seq[E], cmp func(E, E) int) []E {
 
 func Sort[S ~[]E, E cmp.Ordered](x S) { core.Sort([]E(x)) }
 
+func ascending[E any](x []E, cmp func(a, b E) int) func(i, j int) bool {
+	if less := core.Less(x, cmp); less != nil { // it saves an interpreted call for each comparison
+		return less
+	}
+	return func(i, j int) bool { return cmp(x[i], x[j]) < 0 }
+}
+
 // Package sort has the same algorithm, so equal elements end up in the same order.
 func SortFunc[S ~[]E, E any](x S, cmp func(a, b E) int) {
-	sort.Slice([]E(x), func(i, j int) bool { return cmp(x[i], x[j]) < 0 })
+	sort.Slice([]E(x), ascending([]E(x), cmp))
 }
 
 func SortStableFunc[S ~[]E, E any](x S, cmp func(a, b E) int) {
-	sort.SliceStable([]E(x), func(i, j int) bool { return cmp(x[i], x[j]) < 0 })
+	sort.SliceStable([]E(x), ascending([]E(x), cmp))
 }
 
 func IsSorted[S ~[]E, E cmp.Ordered](x S) bool { return IsSortedFunc(x, cmp.Compare[E]) }
 
 func IsSortedFunc[S ~[]E, E any](x S, cmp func(a, b E) int) bool {
-	return sort.SliceIsSorted([]E(x), func(i, j int) bool { return cmp(x[i], x[j]) < 0 })
+	return sort.SliceIsSorted([]E(x), ascending([]E(x), cmp))
 }
 
 func BinarySearch[S ~[]E, E cmp.Ordered](x S, target E) (int, bool) {

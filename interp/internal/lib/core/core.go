@@ -30,6 +30,17 @@ func Sort(slice any) {
 	sorters[s.Type().Elem().Kind()](s)
 }
 
+// Less returns whether compare, a func(a, b E) int, orders two elements of a slice as ascending.
+// It returns nil unless compare is interpreted.
+func Less(slice, compare any) func(i, j int) bool {
+	order, s := rt.Comparer(compare), reflect.ValueOf(slice)
+	if order == nil {
+		return nil
+	}
+	data, size := s.UnsafePointer(), int(s.Type().Elem().Size())
+	return func(i, j int) bool { return order(unsafe.Add(data, i*size), unsafe.Add(data, j*size)) < 0 }
+}
+
 // Pull is iter.Pull for a sequence whose values travel some other way.
 func Pull(seq func(yield func() bool)) (next func() bool, stop func()) {
 	pull, stop := iter.Pull(func(yield func(struct{}) bool) {

@@ -82,6 +82,7 @@ var Docs = [][3]string{
 	{"github.com/kiln-nb/kiln/interp/internal/lib/core", "HKDFKey", "The key derivations, for any hash.\n"},
 	{"github.com/kiln-nb/kiln/interp/internal/lib/core", "HashComparable", "HashComparable is maphash.Comparable.\n"},
 	{"github.com/kiln-nb/kiln/interp/internal/lib/core", "Intern", "Intern returns the same pointer for equal values: the first candidate offered for them.\nUnlike package unique, it never frees one.\n"},
+	{"github.com/kiln-nb/kiln/interp/internal/lib/core", "Less", "Less returns whether compare, a func(a, b E) int, orders two elements of a slice as ascending.\nIt returns nil unless compare is interpreted.\n"},
 	{"github.com/kiln-nb/kiln/interp/internal/lib/core", "NullValue", "NullValue is the Value of a valid sql.Null.\n"},
 	{"github.com/kiln-nb/kiln/interp/internal/lib/core", "PBKDF2Key", "The key derivations, for any hash.\n"},
 	{"github.com/kiln-nb/kiln/interp/internal/lib/core", "Pull", "Pull is iter.Pull for a sequence whose values travel some other way.\n"},

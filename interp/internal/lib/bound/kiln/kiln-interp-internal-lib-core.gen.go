@@ -19,6 +19,7 @@ var HKDFExtract func(h func() hash.Hash, secret []byte, salt []byte) ([]byte, er
 var HKDFKey func(h func() hash.Hash, secret []byte, salt []byte, info string, keyLength int) ([]byte, error)
 func HashComparable(seed any, v any) uint64
 func Intern(value any, candidate any) any
+func Less(slice any, compare any) func(i int, j int) bool
 func NullValue(v any) (any, error)
 var PBKDF2Key func(h func() hash.Hash, password string, salt []byte, iter int, keyLength int) ([]byte, error)
 func Pull(seq func(yield func() bool)) (next func() bool, stop func())
@@ -34,6 +35,7 @@ func WriteComparable(h any, v any)
 			"HKDFKey", &core.HKDFKey,
 			"HashComparable", core.HashComparable,
 			"Intern", core.Intern,
+			"Less", core.Less,
 			"NullValue", core.NullValue,
 			"PBKDF2Key", &core.PBKDF2Key,
 			"Pull", core.Pull,
