@@ -59,7 +59,8 @@ func BenchmarkFirstCell(b *testing.B) {
 
 // BenchmarkLoop measures one turn of a loop.
 func BenchmarkLoop(b *testing.B) {
-	const setup = `func add(a, b int) int { return a + b }
+	const setup = `%profile off
+func add(a, b int) int { return a + b }
 type Counter struct{ n int }
 func (c *Counter) Add(n int) { c.n += n }
 type Adder interface{ Add(int) }
@@ -98,9 +99,10 @@ func BenchmarkLeavingCompiledCode(b *testing.B) {
 	execute(b, s, 2, &scriptCell{code: fmt.Sprintf("for range %d { f(1) }", b.N)})
 }
 
-// BenchmarkWork measures code that is not numerical, and so is never compiled to machine code.
+// BenchmarkWork measures code that is not numerical, little of which can be compiled to machine code.
 func BenchmarkWork(b *testing.B) {
-	const setup = `words := make([]string, 100_000)
+	const setup = `%profile off
+words := make([]string, 100_000)
 numbers := make([]int, 20_000)
 for i := range words { words[i] = fmt.Sprint("Word", i*7919%5003) }
 for i := range numbers { numbers[i] = i * 7919 % 20011 }

@@ -1,11 +1,13 @@
 package interp
 
 import (
+	"flag"
 	"fmt"
 	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -23,6 +25,14 @@ var (
 	onClosures   = tier{"closures", 0}
 	changingOver = tier{"yaegi and then closures", 2}
 )
+
+func init() {
+	flag.Func("warmup", "how many calls and turns functions stay with yaegi for, in tests that force no tier", func(text string) error {
+		n, err := strconv.ParseInt(text, 10, 64)
+		flat.Warmup.Store(n)
+		return err
+	})
+}
 
 // force applies to the functions that are not yet warm, until undo is called.
 func (t tier) force() (undo func()) {
