@@ -41,6 +41,25 @@ func TestConvolutionAgreesWithPlainLoops(t *testing.T) {
 	})
 }
 
+// A convolution is linear in the images, so their gradient is its transpose, and that one's gradient is the convolution again.
+func TestEachWayToAConvolutionsGradientIsItsTranspose(t *testing.T) {
+	g := &grower{Rand: rand.New(rand.NewPCG(7, 7))}
+	leaf := func(shape ...int) *tensor.Tensor {
+		return g.leaf(shape...).lazy.To("GO").Cast(tensor.Float64).RequireGrad()
+	}
+	for range 40 {
+		in, out, stride, pad := 1+g.IntN(1+g.IntN(30)), 1+g.IntN(1+g.IntN(30)), 1+g.IntN(1+g.IntN(12)), g.IntN(4)
+		x, w := leaf(2, in, 5+g.IntN(5), 5+g.IntN(5)), leaf(out, in, 1+g.IntN(5), 1+g.IntN(5))
+		y := x.Conv2D(w, stride, pad)
+		slope := leaf(y.Shape()...)
+		forth := y.Mul(slope).Sum()
+		back := tensor.Grad(forth, x)[0].Mul(x).Sum()
+		if off := tensor.Grad(back, slope)[0].Sub(y).Abs().Max().Item(); off != 0 || back.Item() != forth.Item() {
+			t.Errorf("%v by %v, stride %d, padding %d: %v != %v, or off by %v", x.Shape(), w.Shape(), stride, pad, back, forth, off)
+		}
+	}
+}
+
 func TestMaxPoolGivesItsGradientToTheFirstGreatest(t *testing.T) {
 	onEachDevice(t, func(t *testing.T) {
 		g := &grower{Rand: rand.New(rand.NewPCG(6, 6))}

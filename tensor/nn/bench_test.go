@@ -55,9 +55,9 @@ func BenchmarkAttention(b *testing.B) {
 func BenchmarkConv2D(b *testing.B) {
 	for _, c := range []struct{ batch, in, side, out, size, stride int }{
 		{16, 3, 64, 64, 3, 1}, {4, 3, 224, 64, 7, 2}, {32, 64, 28, 64, 3, 1}, {8, 128, 28, 128, 3, 1}, {8, 256, 14, 256, 3, 1},
-		{8, 256, 28, 64, 1, 1}, {8, 64, 56, 128, 3, 2}, {8, 128, 28, 256, 1, 2}, {8, 32, 32, 64, 5, 1}, {17, 19, 53, 45, 5, 2},
+		{8, 256, 28, 64, 1, 1}, {8, 64, 56, 128, 3, 2}, {8, 128, 28, 256, 1, 2}, {8, 32, 32, 64, 5, 1}, {8, 64, 32, 128, 4, 2}, {17, 19, 53, 45, 5, 2},
 	} {
-		layer, down := nn.NewConv2D(c.in, c.out, c.size, c.stride, c.size/2), (c.side-1)/c.stride+1
+		layer, down := nn.NewConv2D(c.in, c.out, c.size, c.stride, c.size/2), (c.side-c.size%2)/c.stride+1
 		for _, last := range []bool{true, false} {
 			x, g := tensor.Randn(c.batch, c.in, c.side, c.side).Realize(), tensor.Randn(c.batch, c.out, down, down).Realize()
 			apply := func() *tensor.Tensor { return layer.Forward(x) }

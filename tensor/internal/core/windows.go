@@ -5,7 +5,6 @@ import (
 
 	"github.com/kiln-nb/kiln/internal/ir"
 	"github.com/kiln-nb/kiln/tensor/internal/graph"
-	"github.com/kiln-nb/kiln/tensor/internal/index"
 )
 
 // Images come and go as [batch, channels, height, width]. In between, their channels are last.
@@ -95,9 +94,6 @@ func (v Value) untangled() Value {
 	return v
 }
 
-// A product with fewer columns than this leaves most lanes idle.
-const fewChannels = 8
-
 // convolve places x at offset in zeros of that size, and multiplies its windows by w, which is
 // [height, width, channels, out]. The windows are never stored: the product reads them as it packs.
 func convolve(x, w Value, stride int, offset, size [2]int) Value {
@@ -109,43 +105,11 @@ func convolve(x, w Value, stride int, offset, size [2]int) Value {
 	out := batchProduct(patches.Reshape(1, batch*down*across, depth), w.Detach().dense().Reshape(1, depth, outs)).Reshape(batch, down, across, outs)
 
 	return Record(out, func(g, _ Value, input int) Value {
-		switch {
-		case input == 1:
+		if input == 1 {
 			return filterGradient(framed.windows(height, width, stride), g.untangled())
-		case x.Size() == 0:
-			return x.Literal(0)
-		case stride > 1 || channels < fewChannels:
-			// As a convolution this would multiply by the zeros between strides, or leave most lanes idle.
-			return spreadBack(g.untangled(), w, stride, size).shifted(1, -offset[0], x.shape[1]).shifted(2, -offset[1], x.shape[2])
 		}
-		return convolve(g, w.Flip(0).Flip(1).T(), 1, [2]int{height - 1 - offset[0], width - 1 - offset[1]},
-			[2]int{x.shape[1] + height - 1, x.shape[2] + width - 1})
+		return imageGradient(g, w, stride, offset, x.shape)
 	}, x, w)
-}
-
-// filterGradient returns the gradient of a convolution's weights, from its windows and its result's gradient g.
-func filterGradient(patches, g Value) Value {
-	height, width, channels, outs := patches.shape[3], patches.shape[4], patches.shape[5], g.shape[3]
-	// One product for each row of the window, whose elements lie side by side; and for each share of the batch, to occupy the threads.
-	shares := index.GCD(g.shape[0], 8)
-	places := product(g.shape[:3]) / shares
-	rows := patches.Reshape(shares, places, height, width*channels).Permute(0, 2, 3, 1)
-	slopes := g.Reshape(shares, 1, places, outs).Expand(shares, height, places, outs)
-	parts := batchProduct(rows.Reshape(shares*height, width*channels, places), slopes.Reshape(shares*height, places, outs))
-	return parts.Reshape(shares, height, width, channels, outs).Sum(0)
-}
-
-// spreadBack returns the gradient of images of at least that size: it finds each window's, and adds those up.
-func spreadBack(g, w Value, stride int, size [2]int) Value {
-	batch, down, across, outs := g.shape[0], g.shape[1], g.shape[2], g.shape[3]
-	height, width, channels := w.shape[0], w.shape[1], w.shape[2]
-	slopes := batchProduct(g.Reshape(1, batch*down*across, outs), w.Reshape(1, height*width*channels, outs).T().dense())
-	// A pixel's channels count as places along its row, which gives the sums longer runs.
-	sum := slopes.Reshape(batch, down, across, height, width*channels).Transpose(2, 3).
-		overlaid(1, min(stride, size[0]), size[0]).overlaid(2, min(stride, size[1])*channels, size[1]*channels)
-	// A reader that transposes would have to gather each term.
-	return sum.chain(sum.like(graph.NewStored(sum.node), sum.shape), func(g, _ Value) Value { return g }).
-		Reshape(batch, sum.shape[1], sum.shape[2]/channels, channels)
 }
 
 // pool applies f to [batch, down, across, place in the window, channels].
