@@ -88,6 +88,9 @@ func (t *Tape) differentiate(forward func(), loss *storage.Field, xs []*storage.
 		}
 	}
 
+	if err := t.findExposures(); err != nil {
+		return err
+	}
 	t.run(forward)
 	if err := t.verdict(); err != nil {
 		return fmt.Errorf("field.Backward: %w", err)

@@ -55,6 +55,33 @@ func TestWritesFromGoCutTheGradient(t *testing.T) {
 }
 
 // An atomic addition hands its adjoint on, to whatever the cell held before.
+func TestPointersFromBeforeBackward(t *testing.T) {
+	use(t, "GO")
+	x, y, loss := fieldOf(1.0, 2.0), fieldOf(3.0, 4.0), fieldOf(0.0)
+	cell := func(f *storage.Field, i int) *float64 { return (*float64)(f.Ptr([]int{i})) }
+	add := func(f *storage.Field) { must(score(ir.Float64, 2).run(f, loss)) }
+	const refusal = "through a pointer that Ptr gave before Backward"
+
+	q := cell(y, 0)
+	Backward(func() { *q = 5; add(x); add(y) }, loss, x) // which cannot have come from x
+	wantGrad(t, x, 1, 2)
+	wantPanic(t, refusal, func() { Backward(func() { *q = valuesOf[float64](x)[0]; add(x); add(y) }, loss, x) })
+
+	p, total := cell(x, 0), cell(loss, 0)
+	cell(x, 1)
+	for _, forward := range []func(){
+		func() { *p *= 2; add(x) },
+		func() { add(x); *p = 7; add(x) },
+		func() { *q = 2 * *p; add(x); add(y) },
+		func() { add(x); *total *= 2 },
+	} {
+		wantPanic(t, refusal, func() { Backward(forward, loss, x) })
+	}
+	*p = 3
+	Backward(func() { set(x, 9, 1); add(x); add(x); *p = 0 }, loss, x)
+	wantGrad(t, x, 2, 0)
+}
+
 func TestAClearedSumForgetsItsPast(t *testing.T) {
 	use(t, "GO")
 	x, loss, total := fieldOf(2.0, 3), fieldOf(0.0), score(ir.Float64, 2)

@@ -84,6 +84,7 @@ func (t *Tape) Run(k *ir.Kernel, memories []*storage.Memory, l device.Launch, bi
 			return err
 		}
 		if l.Buffers = append(l.Buffers, buffer); d.arguments[i].writes {
+			defer t.noteSettled(m)
 			defer m.Settle()
 		}
 	}
@@ -93,7 +94,7 @@ func (t *Tape) Run(k *ir.Kernel, memories []*storage.Memory, l device.Launch, bi
 	if t.ended || t.refusal != nil {
 		return t.launch(&d.plain, k, &l, bill)
 	}
-	t.beforeLaunch()
+	t.beforeLaunch(memories, at)
 	defer t.afterLaunch(d, memories, at)
 	if !slices.ContainsFunc(memories, func(m *storage.Memory) bool { return t.shadows.of[m] != nil }) {
 		return t.launch(&d.plain, k, &l, bill)

@@ -21,6 +21,9 @@ type watch struct {
 	pointers []pointer
 	doubt    error
 	refusal  error
+
+	exposures map[*storage.Memory]*exposure
+	inReach   bool // one of them has held something that depends on the xs
 }
 
 type place struct {
@@ -90,7 +93,10 @@ func (w *watch) suspect(reason error) {
 }
 
 // beforeLaunch allows for whatever Go has done through its pointers.
-func (t *Tape) beforeLaunch() {
+func (t *Tape) beforeLaunch(memories []*storage.Memory, at origin.Pos) {
+	for _, m := range memories {
+		t.suspect(t.checkExposure(m, at))
+	}
 	for i := 0; i < len(t.pointers) && t.doubt == nil; i++ {
 		t.doubt = t.checkPointer(t.pointers[i])
 	}
@@ -101,6 +107,9 @@ func (t *Tape) afterLaunch(d *derived, memories []*storage.Memory, at origin.Pos
 		t.suspect(lossKind(*lost).error(at))
 	}
 	for i, m := range memories {
+		if d.arguments[i].writes {
+			t.noteWritten(m)
+		}
 		if d.arguments[i].writesFloat && m == t.loss.memory {
 			t.refuse(t.doubt)
 		}
@@ -136,6 +145,9 @@ func (t *Tape) observe(f *storage.Field, a storage.HostAccess) {
 		places = extendPlaces(places, place{f.Memory(), span{offset, offset + size}})
 	}
 	marked := slices.ContainsFunc(places, t.isMarked)
+	if a.Writes {
+		t.excuse(places)
+	}
 	if a.Keeps {
 		if f.HasFloats() {
 			t.keepPointers(places, at)
@@ -195,6 +207,7 @@ func (t *Tape) cut(places []place) {
 
 // verdict returns why there is no gradient, once forward has ended.
 func (t *Tape) verdict() error {
+	t.refuse(t.checkExposure(t.loss.memory, 0))
 	for _, p := range t.pointers {
 		if p.overlaps(t.loss) {
 			t.refuse(cmp.Or(t.doubt, t.checkPointer(p)))

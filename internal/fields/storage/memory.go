@@ -136,21 +136,6 @@ func (m *Memory) writable() []byte {
 	return b.Bytes
 }
 
-func (m *Memory) isPinned() bool { return m.pinnedTo.Load() != 0 }
-
-// pin records that Go has a pointer to some bytes.
-func (m *Memory) pin(at, size int) {
-	for from, to := int64(at), int64(at+size); m.pinnedTo.Load() < to || m.pinnedFrom.Load() > from; {
-		m.pinning.Lock()
-		if m.isPinned() {
-			from, to = min(from, m.pinnedFrom.Load()), max(to, m.pinnedTo.Load())
-		}
-		m.pinnedFrom.Store(from)
-		m.pinnedTo.Store(to)
-		m.pinning.Unlock()
-	}
-}
-
 // Reserved returns how many bytes m can come to hold.
 func (m *Memory) Reserved() int { return len(m.readable()) }
 
