@@ -2,6 +2,7 @@ package devices_test
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 	"testing"
@@ -68,6 +69,89 @@ func TestALoopThatTestsWhatItNextNeeds(t *testing.T) {
 		got := s.run(t, j)[0]
 		must(t, got.err)
 		expect(t, "turns", ir.Int32, got.data[1], want)
+	})
+}
+
+// Each lane searches a table from the start, with its counter stepped in one of the ways that a front end writes.
+func TestCountersOfDivergentLoops(t *testing.T) {
+	const limit = 40
+	keys, table := sequence(150, func(i int) uint64 { return uint64(i * 7 % 101) }), sequence(150, func(i int) uint64 { return uint64(2 * i) })
+	type turn struct {
+		*ir.Builder
+		more, found *ir.Value
+		stop, step  func()
+	}
+	shapes := []struct {
+		write func(turn)
+		want  func(key, k int) (next int, more bool)
+	}{
+		{func(b turn) { b.step(); b.If(b.found, b.stop, nil) }, func(key, k int) (int, bool) { return k + 1, 2*k <= key }},
+		{func(b turn) { b.If(b.found, b.stop, b.step) }, func(key, k int) (int, bool) { return k + min(1, max(0, key+1-2*k)), 2*k <= key }},
+		{func(b turn) {
+			b.If(b.found, b.stop, nil)
+			b.If(b.Get(b.more), func() { b.Poll(); b.step() }, nil)
+		}, func(key, k int) (int, bool) { return k + min(1, max(0, key+1-2*k)), 2*k <= key }},
+		{func(b turn) { b.If(b.found, b.step, nil); b.step() }, func(key, k int) (int, bool) { return k + 1 + min(1, max(0, 2*k-key)), true }},
+		{func(b turn) { b.If(b.found, func() { b.Poll(); b.step(); b.step() }, b.step) }, func(key, k int) (int, bool) { return k + 1 + min(1, max(0, 2*k-key)), true }},
+	}
+	var jobs []job
+	for _, shape := range shapes {
+		b := ir.NewBuilder("search")
+		in, sorted, out := b.Argument(ir.Int32), b.Argument(ir.Int32), b.Argument(ir.Int64)
+		b.Lanes(b.Index(0), b.Index(len(keys)), func(i *ir.Value) {
+			key, k, more := b.Load(in, i), b.Var(b.Word(ir.Scalar(ir.Int64), 0)), b.Var(b.True())
+			b.While(more, func() {
+				found := b.Op(ir.Lt, key, b.Load(sorted, b.Convert(b.Get(k), ir.Index)))
+				shape.write(turn{b, more, found, func() { b.Set(more, b.Op(ir.Not, b.True())) }, func() { b.Set(k, b.With(ir.Add, b.Get(k), 1)) }})
+				b.Set(more, b.Op(ir.And, b.Get(more), b.With(ir.Lt, b.Get(k), limit)))
+			})
+			b.Store(out, i, b.Get(k))
+		})
+		jobs = append(jobs, job{kernel: b.Kernel(), data: [][]uint64{keys, table, make([]uint64, len(keys))}})
+	}
+	inEveryForm(t, func(t *testing.T, s subject) {
+		for n, got := range s.run(t, jobs...) {
+			must(t, got.err)
+			expect(t, fmt.Sprint("shape ", n), ir.Int64, got.data[2], sequence(len(keys), func(i int) uint64 {
+				k := 0
+				for more := true; more && k < limit; {
+					k, more = shapes[n].want(int(keys[i]), k)
+				}
+				return uint64(k)
+			}))
+		}
+	})
+}
+
+func TestNeighbouringBoundsFailAtEitherEnd(t *testing.T) {
+	const limit, turns = 50, 40
+	b := ir.NewBuilder("window")
+	at, cells, out := b.Argument(ir.Int64), b.Argument(ir.Float32), b.Argument(ir.Float32)
+	b.Lanes(b.Index(0), b.Index(turns), func(i *ir.Value) {
+		centre, sum := b.Load(at, i), b.Number(ir.Scalar(ir.Float32), 0)
+		for _, offset := range []int64{0, 2, -1, 1} {
+			index := b.With(ir.Add, centre, offset)
+			b.Bound(index, b.Word(index.Type, limit), 3)
+			sum = b.Op(ir.Sqrt, b.Add(sum, b.Load(cells, b.Convert(index, ir.Index))))
+		}
+		b.Store(out, i, sum)
+	})
+	var jobs []job
+	var wants []error
+	for _, c := range [][2]int64{{1, 0}, {limit - 3, 0}, {0, -1}, {limit - 2, limit}, {1<<63 - 1, 1<<63 - 1}} { // a centre, and the index that fails
+		centres := sequence(turns, func(i int) uint64 { return uint64(i + 1) })
+		centres[21] = uint64(c[0])
+		jobs, wants = append(jobs, job{kernel: b.Kernel(), data: [][]uint64{centres, make([]uint64, limit), make([]uint64, turns)}}), append(wants, nil)
+		if c[1] != 0 {
+			wants[len(wants)-1] = &device.Fault{Number: 3, Detail: c[1], Limit: limit}
+		}
+	}
+	inEveryForm(t, func(t *testing.T, s subject) {
+		for n, got := range s.runEach(t, jobs) {
+			if !reflect.DeepEqual(got.err, wants[n]) {
+				t.Errorf("case %d: got %#v, want %#v", n, got.err, wants[n])
+			}
+		}
 	})
 }
 

@@ -168,7 +168,10 @@ func (p *printer) join(t ir.Type, a []string) string {
 	half := from.With(p.held(t).Kind)
 	args := []string{p.convert(a[0], from, half), p.convert(a[1], from, half)}
 	return p.helper("join", t, "T", fmt.Sprintf("%[1]s a, %[1]s b", p.typeName(half)), args, func() string {
-		return fmt.Sprintf("\n#if defined __clang__ || __GNUC__ >= 12\n  return __builtin_shufflevector(a, b, %s);\n#else\n  return (T){%s, %s};\n#endif\n",
-			listLanes(t, "#", ", "), listLanes(half, "a[#]", ", "), listLanes(half, "b[#]", ", "))
+		shuffles, otherwise := "defined __clang__ || __GNUC__ >= 12", "return (T){"+listLanes(half, "a[#]", ", ")+", "+listLanes(half, "b[#]", ", ")+"};"
+		if insert, ok := p.isa.inserts[half.Size()*t.Lanes]; ok {
+			shuffles, otherwise = "defined __clang__", `T r; __asm__("`+insert+`" : "=v"(r) : "v"(a), "vm"(b)); return r;`
+		}
+		return fmt.Sprintf("\n#if %s\n  return __builtin_shufflevector(a, b, %s);\n#else\n  %s\n#endif\n", shuffles, listLanes(t, "#", ", "), otherwise)
 	})
 }

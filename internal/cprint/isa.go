@@ -21,6 +21,8 @@ type ISA struct {
 	// gccFMA has gcc's own spelling of FMA by vector type. Around assembly that
 	// overwrites an operand it would spill a matrix product's sums from their registers.
 	gccFMA map[ir.Type]string
+	// inserts has, by the bytes of its result, the instruction that puts b after a. gcc would load b first, and then shuffle.
+	inserts map[int]string
 	// maskBits gathers one bit for each lane of a mask, by the size of its lanes.
 	maskBits map[int]string
 	// hasMaskRegisters is set where comparisons give bits, by which other instructions skip lanes.
@@ -32,10 +34,12 @@ var (
 	AVX512 = ISA{
 		Name: "AVX-512", VectorBytes: 64, Registers: 32, Streams: true, Repacks: true, hasMaskRegisters: true,
 		floats: x86Floats("vrndscale"), gccFMA: x86FMA, suffix: map[int]string{4: "ps", 8: "pd"},
+		inserts: map[int]string{32: "vinsertf32x4 $1, %2, %t1, %0", 64: "vinsertf64x4 $1, %2, %g1, %0"},
 	}
 	AVX2 = ISA{
 		Name: "AVX2", VectorBytes: 32, Registers: 16, Streams: true, Repacks: true,
 		floats: x86Floats("vround"), gccFMA: x86FMA, suffix: map[int]string{4: "ps", 8: "pd"},
+		inserts:  map[int]string{32: "vinsertf128 $1, %2, %t1, %0"},
 		maskBits: map[int]string{4: `"vmovmskps %1, %k0" : "=r"(r) : "x"(m)`, 8: `"vmovmskpd %1, %k0" : "=r"(r) : "x"(m)`},
 	}
 	NEON = ISA{

@@ -140,6 +140,11 @@ func (p *printer) convert(x string, from, to ir.Type) string {
 			return `T r; __asm__("vcvtps2pd %1, %0" : "=v"(r) : "v"(a)); return r;`
 		})
 	}
+	if p.isa.hasMaskRegisters && from.Kind == ir.Float32 && to == (ir.Type{Kind: ir.Int64, Lanes: 8}) { // gcc would do it in halves
+		return p.helper("truncate", to, "T", p.typeName(from)+" a", []string{x}, func() string {
+			return `T r; __asm__("vcvttps2qq %1, %0" : "=v"(r) : "v"(a)); return r;`
+		})
+	}
 	for from != to {
 		next := to
 		switch {

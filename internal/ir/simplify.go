@@ -32,9 +32,9 @@ func (b *Builder) simplifySelect(cond, x, y *Value) *Value {
 		return b.Op(Or, cond, y)
 	case y.Is(0) || y == cond:
 		return b.Op(And, cond, x)
-	case x.Is(0):
+	case x.Is(0) || x.Op == Not && x.Args[0] == cond:
 		return b.Op(And, b.Op(Not, cond), y)
-	case y.Is(1):
+	case y.Is(1) || y.Op == Not && y.Args[0] == cond:
 		return b.Op(Or, b.Op(Not, cond), x)
 	}
 	return nil

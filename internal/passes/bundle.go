@@ -43,13 +43,17 @@ func (w *widener) areMates(v, u *ir.Value) bool {
 	return v.Op == u.Op && v.Buffer == u.Buffer && v.Imm == u.Imm && dataKind(v) == dataKind(u) && w.address(v).isNear(w.address(u))
 }
 
+func (w *widener) longestBundle(k ir.Kind) int {
+	return min(longestBundle, w.lanes, w.target.VectorBytes/max(4, k.Size()))
+}
+
 // bundles sorts mates into bundles.
 func (w *widener) bundles(mates []*ir.Value) (all []bundle) {
 	offset := func(v *ir.Value) int64 { return w.address(v).offset }
 	slices.SortStableFunc(mates, func(v, u *ir.Value) int { return cmp.Compare(offset(v), offset(u)) })
 	for len(mates) > 0 {
 		n := 1
-		for n < min(len(mates), longestBundle, w.target.VectorBytes/max(4, dataKind(mates[0]).Size())) && offset(mates[n]) == offset(mates[0])+int64(n) {
+		for n < min(len(mates), w.longestBundle(dataKind(mates[0]))) && offset(mates[n]) == offset(mates[0])+int64(n) {
 			n++
 		}
 		if n == 3 {
@@ -149,6 +153,8 @@ func (w *widener) loadMates(values []*ir.Value) {
 	switch {
 	case len(all) == 1 && w.isWhole(all[0]):
 		w.moveWhole(all[0])
+	case w.goByLane(all, v) && v.Type.Size() >= 4: // shorter elements are dear to join
+		w.fetchWindows(mates)
 	case w.goByLane(all, v):
 		w.eachLane(all...)
 	default:
@@ -231,18 +237,23 @@ func (w *widener) zipOperands(b bundle) []*ir.Value {
 
 // unzipResults gives a bundle's statements their results, from vectors that are as zip returns them.
 func (w *widener) unzipResults(b bundle, load func(i int) *ir.Value) {
-	vectors, half := make([]*ir.Value, len(b)), len(b)/2
-	for i := range b {
+	for i, x := range w.unzip(len(b), load) {
+		w.forms[b[i]] = form{vector: x}
+	}
+}
+
+// unzip undoes zip for so many vectors.
+func (w *widener) unzip(count int, load func(i int) *ir.Value) []*ir.Value {
+	vectors, half := make([]*ir.Value, count), count/2
+	for i := range vectors {
 		vectors[i] = load(i)
 	}
-	for n := len(b); n > 1; n /= 2 {
-		next := make([]*ir.Value, len(b))
+	for n := count; n > 1; n /= 2 {
+		next := make([]*ir.Value, count)
 		for i := range next {
 			next[i] = w.Pure(ir.Unzip, vectors[0].Type, uint64(i/half), vectors[i%half*2], vectors[i%half*2+1])
 		}
 		vectors = next
 	}
-	for i, v := range b {
-		w.forms[v] = form{vector: vectors[i]}
-	}
+	return vectors
 }

@@ -29,11 +29,11 @@ func (w *widener) divergent(siblings []*ir.Value, at int) {
 			return f
 		}
 		inRange := func() *ir.Value { return w.running(w.Op(ir.Lt, w.spread(index(), ir.Index), w.vector(v.Args[1]))) }
-		w.repeat(inRange(), func() *ir.Value {
+		w.repeat(inRange(), func() (_, _ *ir.Value) {
 			w.forms[v] = index()
 			w.block(v.Body)
 			w.Set(advance, w.With(ir.Add, w.Get(advance), int64(v.Imm)))
-			return inRange()
+			return inRange(), w.True()
 		})
 	}
 }
@@ -53,7 +53,7 @@ func (w *widener) while(loop *ir.Value, before, after []*ir.Value) {
 		return readLater[v] || w.variances[v] == uniform || !slices.Contains(before, v)
 	})
 	flagged := func(mask *ir.Value) *ir.Value { return w.Op(ir.And, mask, w.Get(w.of(flag).vector)) }
-	w.repeat(w.running(w.Get(w.of(flag).vector)), func() *ir.Value {
+	w.repeat(w.running(w.Get(w.of(flag).vector)), func() (_, _ *ir.Value) {
 		unmask := func() {
 			for _, variable := range spent {
 				w.forms[variable] = form{vector: w.forms[variable].vector, mask: w.mask}
@@ -63,7 +63,10 @@ func (w *widener) while(loop *ir.Value, before, after []*ir.Value) {
 		guard := guardOf(loop)
 		if guard == nil || !w.diverges(guard) {
 			w.block(loop.Body)
-			return flagged(w.mask)
+			if last := finalSet(loop.Body, flag); last != nil {
+				return w.conjuncts(last, w.mask, w.True(), 3)
+			}
+			return flagged(w.mask), w.True()
 		}
 		w.blockUpTo(loop.Body, guard)
 		cond := w.vector(guard.Args[0])
@@ -72,10 +75,34 @@ func (w *widener) while(loop *ir.Value, before, after []*ir.Value) {
 			w.block(guard.Body)
 		})
 		if slices.Contains(changedAround(guard), flag) {
-			return flagged(w.running(cond))
+			return flagged(w.running(cond)), w.True()
 		}
-		return w.running(cond)
+		return w.running(cond), w.True()
 	})
+}
+
+// finalSet returns what blk sets a variable to, if it last changes it outside any loop or branch.
+func finalSet(blk *ir.Block, variable *ir.Value) *ir.Value {
+	for _, v := range slices.Backward(blk.Values) {
+		if v.Op == ir.Set && v.Args[0] == variable {
+			return v.Args[1]
+		} else if slices.Contains(changedAround(v), variable) {
+			break
+		}
+	}
+	return nil
+}
+
+// conjuncts narrows a mask by the terms of cond that differ between lanes, and a scalar by those that do not.
+func (w *widener) conjuncts(cond, mask, scalar *ir.Value, depth int) (_, _ *ir.Value) {
+	switch {
+	case w.variances[cond] == uniform:
+		return mask, w.Op(ir.And, scalar, w.of(cond).scalar)
+	case cond.Op == ir.And && depth > 0:
+		mask, scalar = w.conjuncts(cond.Args[0], mask, scalar, depth-1)
+		return w.conjuncts(cond.Args[1], mask, scalar, depth-1)
+	}
+	return w.Op(ir.And, mask, w.vector(cond)), scalar
 }
 
 // guardOf returns the If that ends a loop of the shape while(more) { ...; more = c; if c { ... } }, or nil.
@@ -118,14 +145,14 @@ func (w *widener) masked(cond *ir.Value, cheap bool, write func()) {
 	})
 }
 
-// repeat writes a loop that the first lanes enter. Its body returns those that stay for another turn.
-func (w *widener) repeat(first *ir.Value, body func() *ir.Value) {
+// repeat writes a loop that the first lanes enter. Its body returns those that stay for another turn, and a scalar without which none does.
+func (w *widener) repeat(first *ir.Value, body func() (next, allowed *ir.Value)) {
 	staying, more := w.Var(first), w.Var(w.any(first))
 	w.While(more, func() {
 		w.under(w.Get(staying), func() {
-			next := body()
+			next, allowed := body()
 			w.Set(staying, next)
-			w.Set(more, w.any(next))
+			w.Set(more, w.Op(ir.And, allowed, w.any(next)))
 		})
 	})
 }
@@ -138,6 +165,7 @@ func (w *widener) flushChecks() {
 		return
 	}
 	suspect, failing := w.Word(ir.Scalar(ir.Bool), 0), w.Word(w.wide(ir.Bool), 0)
+	var runs []*boundRun
 	for _, v := range w.checks {
 		switch x, y := v.Args[0], v.Args[1]; {
 		case v.Op == ir.Check && w.variances[x] == uniform:
@@ -147,11 +175,41 @@ func (w *widener) flushChecks() {
 		case w.variances[x] != varying && w.variances[y] == uniform:
 			suspect = w.Op(ir.Or, suspect, w.Op(ir.Not, w.endsAreBelow(w.of(x).scalar, w.strideOf(x), w.of(y).scalar)))
 		default:
-			failing = w.Op(ir.Or, failing, w.Op(ir.Le, w.Convert(w.vector(y), ir.Uint64), w.Convert(w.vector(x), ir.Uint64)))
+			runs = w.extend(runs, x, y)
 		}
+	}
+	for _, r := range runs {
+		room := w.vector(r.limit)
+		if r.reach > 0 {
+			room = w.Splat(w.With(ir.Max, w.With(ir.Sub, w.of(r.limit).scalar, r.reach), 0), w.lanes)
+		}
+		failing = w.Op(ir.Or, failing, w.Op(ir.Le, w.Convert(room, ir.Uint64), w.Convert(w.vector(r.lowest), ir.Uint64)))
 	}
 	w.Rarely(w.Op(ir.Or, suspect, w.any(w.running(failing))), func() { w.eachLane(singly(w.checks)...) })
 	w.checks = nil
+}
+
+// A boundRun is the indices of some Bounds with one limit, which lie from lowest up to reach above it. One comparison tests them all.
+type boundRun struct {
+	address       // of lowest
+	lowest, limit *ir.Value
+	reach         int64
+}
+
+func (w *widener) extend(runs []*boundRun, index, limit *ir.Value) []*boundRun {
+	const farthest = 1 << 32 // so that no sum wraps
+	a := addressOf(index)
+	for _, r := range runs[max(0, len(runs)-farthestMate):] {
+		gap := a.offset - r.offset
+		if r.limit != limit || w.variances[limit] != uniform || !r.isNear(a) || gap <= -farthest || gap >= farthest {
+			continue
+		}
+		if r.reach = max(r.reach, gap); gap < 0 {
+			r.address, r.lowest, r.reach = a, index, r.reach-gap
+		}
+		return runs
+	}
+	return append(runs, &boundRun{address: a, lowest: index, limit: limit})
 }
 
 // endsAreBelow returns a scalar that holds only if every lane of a linear index is within its limit.

@@ -59,6 +59,10 @@ type spill struct {
 	bases  []element
 }
 
+func (w *widener) newSpill() *spill {
+	return &spill{widener: w, places: map[*ir.Value]*ir.Buffer{}, taken: map[ir.Type]int{}}
+}
+
 // place returns room for n vectors that nothing else in this spill has. A Bool is kept as a counter.
 func (s *spill) place(k ir.Kind, n int) *ir.Buffer {
 	if k == ir.Bool {
@@ -102,7 +106,7 @@ func (w *widener) eachLane(all ...bundle) {
 	if len(all) == 0 {
 		return
 	}
-	s := &spill{widener: w, places: map[*ir.Value]*ir.Buffer{}, taken: map[ir.Type]int{}}
+	s := w.newSpill()
 	inputs, written := w.crossings(all)
 	for _, v := range inputs {
 		s.keep(w.of(v).vector)

@@ -133,6 +133,44 @@ func TestDivergentLoopsInterleaveFullVectors(t *testing.T) {
 	}
 }
 
+func TestASearchKeepsItsCounterScalar(t *testing.T) {
+	b := ir.NewBuilder("search")
+	keys, table, out, n := b.Argument(ir.Float32), b.Argument(ir.Float32), b.Argument(ir.Int64), b.Param(ir.Int64)
+	b.Lanes(b.Index(0), b.Index(1024), func(i *ir.Value) {
+		key, at, more := b.Load(keys, i), b.Var(b.Word(long, 0)), b.Var(b.True())
+		b.While(more, func() {
+			b.If(b.Op(ir.Lt, key, b.Load(table, b.Convert(b.Get(at), ir.Index))), func() { b.Set(more, b.Op(ir.Not, b.True())) }, nil)
+			b.If(b.Get(more), func() {
+				b.Set(at, b.With(ir.Add, b.Get(at), 1))
+				b.Set(more, b.Op(ir.Lt, b.Get(at), n))
+			}, nil)
+		})
+		b.Store(out, i, b.Get(at))
+	})
+	k, byOp := run(t, b, wideVectors)
+	if loads := inHotLoops(byOp[ir.While][0].Body, ir.Load, true); len(loads) != 1 || loads[0].Type.IsVector() || !byOp[ir.Load][0].Type.IsVector() {
+		t.Errorf("want vectors of keys, and one scalar load in each turn, in\n%v", k)
+	}
+}
+
+func TestWindowsStayBetweenTheirOffsets(t *testing.T) {
+	for set := 3; set < 1<<10; set += 2 {
+		var offsets []int64
+		for offset := range int64(10) {
+			if set>>offset&1 == 1 {
+				offsets = append(offsets, offset)
+			}
+		}
+		covered := 0
+		for _, n := range windows(offsets, 4) {
+			covered |= (1<<n.size - 1) << n.offset // which panics below zero
+		}
+		if set&^covered != 0 || covered>>(offsets[len(offsets)-1]+1) != 0 {
+			t.Errorf("the windows for %b cover %b", set, covered)
+		}
+	}
+}
+
 func TestWhatIsUniformOrInvariantLeavesTheVectors(t *testing.T) {
 	b := ir.NewBuilder("series")
 	buf := b.Argument(ir.Float32)

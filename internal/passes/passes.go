@@ -50,6 +50,7 @@ var pipeline = []struct {
 	{name: "apply ranges", run: applyRanges, after: "load early", naive: true},  // which repeats Bounds
 	{name: "forward again", run: forward, after: "apply ranges", naive: true},   // branches are cheaper without their Bounds
 	{name: "prune again", run: prune, after: "forward again", naive: true},      // dead code would sway the vectoriser
+	{name: "lockstep", run: lockstep, after: "prune again", naive: true, only: isSolo},
 	{name: "carry", run: carry, after: "prune again", naive: true},
 	{name: "hoist bounds", run: hoistBounds, after: "prune again", naive: true, only: isSolo},
 	{name: "legalise", run: legalise},

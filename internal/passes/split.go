@@ -105,6 +105,9 @@ func (s *splitter) rule(c *ir.Copier, v *ir.Value) (*ir.Value, bool) {
 			return s.Like(v, v.Type, all, nil, nil), true
 		}
 		s.pieces[v] = all[int(v.Imm)*len(all)/2:][:len(all)/2]
+	case ir.Join:
+		s.pieces[v] = slices.Concat(s.cut(v.Args[0], n), s.cut(v.Args[1], n))
+		s.pieces[v] = s.cut(v, s.fit(v.Type))
 	case ir.Zip, ir.Unzip:
 		x, y := s.cut(v.Args[0], n), s.cut(v.Args[1], n)
 		both := slices.Concat(x, y)

@@ -19,6 +19,7 @@ const (
 type survey struct {
 	variances    map[*ir.Value]variance  // values from outside the loop are absent, hence uniform
 	declaredIn   map[*ir.Value]*ir.Value // for each variable of a turn, the innermost statement around it in which lanes part ways
+	confinedTo   map[*ir.Value]*ir.Value // the While that alone uses a variable, if there is one
 	used         map[*ir.Value]bool      // the Atomics and Updates whose results are
 	rare         map[*ir.Value]bool      // the statements of rare branches
 	accumulators []*ir.Value             // for each outer variable, an Accumulate into it
@@ -30,8 +31,9 @@ type survey struct {
 func surveyLoop(loop *ir.Value) *survey {
 	s := &survey{
 		variances: map[*ir.Value]variance{loop: linear}, declaredIn: map[*ir.Value]*ir.Value{},
-		used: map[*ir.Value]bool{}, rare: map[*ir.Value]bool{},
+		used: map[*ir.Value]bool{}, rare: map[*ir.Value]bool{}, confinedTo: map[*ir.Value]*ir.Value{},
 	}
+	s.confine(loop)
 	// Variables are taken to be uniform until they are shown not to be.
 	for s.unsettled = true; s.unsettled; {
 		s.unsettled = false
@@ -72,7 +74,9 @@ func (s *survey) block(blk *ir.Block, control *ir.Value) {
 			}
 		case ir.Set, ir.Accumulate:
 			variable := v.Args[0]
-			if in := s.declaredIn[variable]; in != nil && s.variances[variable] == uniform && (in != control || s.variances[v.Args[1]] != uniform) {
+			in := s.declaredIn[variable]
+			inAllLanes := in == control || s.confinedTo[variable] == control
+			if in != nil && s.variances[variable] == uniform && (!inAllLanes || s.variances[v.Args[1]] != uniform) {
 				s.variances[variable], s.unsettled = varying, true
 			}
 		case ir.For, ir.Lanes:
