@@ -67,6 +67,7 @@ def race(work: PlainWork) -> None:
         for n in work.sizes[: 1 if QUICK else None]:
             ours.run(f"n := {n}")
             start = time.monotonic()
+            ours.run(statements)  # the first run waits for the compiler, and says nothing of the size
             while (taken := seconds(ours.run(statements))) < LONG_SECONDS and time.monotonic() - start < WARM_UP_SECONDS:
                 pass
             if taken >= LONG_SECONDS:
