@@ -48,7 +48,7 @@ func (p *product) dot(row *ir.Value, right func(j int, k *ir.Value) *ir.Value) [
 	if p.left.plain {
 		lying, ahead := p.lying(p.left, row), 0
 		if p.left.far {
-			ahead = 8 * p.lanes
+			ahead = 6 * p.lanes
 		}
 		left = func(i int, k *ir.Value) *ir.Value { return p.LoadAhead(lying.buffer, p.place(lying, i, k), ahead) }
 	}

@@ -129,15 +129,7 @@ func (p *product) multiply(t tileAt, left patch) []*ir.Value {
 		totals[i] = p.Var(p.Word(ir.Type{Kind: p.node.Kind, Lanes: p.lanes}, 0))
 	}
 	p.eachStep(t, left, func(k *ir.Value, left func(i int) *ir.Value) {
-		if p.fetchesLeft {
-			p.fetchNextStrip(t, k)
-		}
-		if p.fetchesRight {
-			p.fetchNextSlab(t, k)
-		}
-		if p.fetchesSums {
-			p.Prefetch(p.sums, p.Add(p.corner(t), p.times(k, ceilDiv(len(totals)*p.lanes, p.depth))))
-		}
+		p.fetchAhead(t, k)
 		row := make([]*ir.Value, p.vectors())
 		for j := range row {
 			row[j] = p.LoadLanes(right.buffer, p.place(right, column(j), k), p.lanes)
@@ -174,31 +166,15 @@ func (p *product) eachStep(t tileAt, strip patch, body func(k *ir.Value, left fu
 	})
 }
 
-// fetchNextStrip asks for a little of the next strip in each turn of a tile's loop. A burst of requests would stall it.
-func (p *product) fetchNextStrip(t tileAt, k *ir.Value) {
-	next := p.lying(p.left, t.row)
-	row := p.With(ir.And, k, int64(ceilPower(p.tileRows)-1))
-	if p.columns >= p.tileRows*p.tileColumns {
-		row = p.With(ir.Min, p.With(ir.Div, t.panel, int64(p.tileColumns)), int64(p.tileRows-1))
-	}
-	next.start = p.Add(next.start, p.times(row, next.lineStep))
-	// Going backwards keeps these lines from evicting those in use, when rows lie a power of two apart.
-	p.Prefetch(next.buffer, p.place(next, p.tileRows, p.Sub(p.Index(p.depth-1), k)))
+// storesDirectly reports whether the sums are the result, and lie as it does.
+func (p *product) storesDirectly() bool {
+	return p.stage.out == p.node && p.left.wasLeft && p.node.Device.Caps.FullSpeed
 }
 
-// fetchNextSlab does the same for the panel below. The first strips each ask for some of its vectors.
-func (p *product) fetchNextSlab(t tileAt, k *ir.Value) {
-	right := p.lying(p.right, t.column)
-	each := ceilDiv(p.vectors(), p.rows/p.tileRows)
-	first := p.With(ir.Min, p.times(p.With(ir.Div, t.strip, int64(p.tileRows)), each), int64(p.vectors()-each))
-	column := p.times(first, p.lanes)
-	if p.right.alongK {
-		column = p.Add(column, p.With(ir.And, k, int64(p.lanes-1)))
-	}
-	right.start = p.Add(p.plus(right.start, p.depth*right.kStep), p.times(column, right.lineStep))
-	for j := range each {
-		p.Prefetch(right.buffer, p.place(right, j*p.lanes, k))
-	}
+// streamsResult reports whether they then go past the caches, as something large that the plan does not read again.
+func (p *product) streamsResult() bool {
+	from := p.node.Device.Caps.StreamsFrom
+	return p.storesDirectly() && from > 0 && p.node.Bytes() >= from && len(p.stage.fusion.uses[p.node.Number]) == 0 && p.n%p.lanes == 0
 }
 
 // corner returns where a tile's sums are put by between slabs.
@@ -251,13 +227,13 @@ func (p *product) finishTile(t tileAt, totals []*ir.Value) {
 			store(to, p.plus(corner, i/p.vectors()*step+p.column(i%p.vectors())), p.Get(total))
 		}
 	}
-	if s, caps := p.stage, p.node.Device.Caps; s.out == p.node && p.left.wasLeft && caps.FullSpeed {
-		// With no epilogue the sums go straight out. Where tiles overlap, both store the same bits.
+	if p.storesDirectly() {
+		// Where tiles overlap, both store the same bits.
 		store := p.Store
-		if caps.StreamsFrom > 0 && s.out.Bytes() >= caps.StreamsFrom && len(s.fusion.uses[s.out.Number]) == 0 && p.n%p.lanes == 0 {
+		if p.streamsResult() {
 			store = p.Stream
 		}
-		out, corner := p.address(s.out, p.result(t.row, t.column))
+		out, corner := p.address(p.node, p.result(t.row, t.column))
 		put(store, out, p.unstrided(corner), p.n)
 		return
 	}

@@ -9,6 +9,7 @@ import (
 
 const (
 	deepestSlab  = 256 // a strip of the left side this deep stays in the first cache
+	tallestTile  = 8   // more rows would evict each other, if they lie a power of two apart
 	tallestBlock = 1024
 	widestBlock  = 4096
 	nearBytes    = 64 << 10 // a slab that spans no more is read as quickly where it lies as from a packed copy
@@ -40,8 +41,8 @@ type tiling struct {
 
 	packsLeft, packsRight bool
 	packedRows            int // at once, of a left side that lies by column
-	// A tile's loop may ask ahead for the next strip, the next slab, and its own earlier sums.
-	fetchesLeft, fetchesRight, fetchesSums bool
+	// A tile's loop may ask ahead for the next strip, the next slab, its own earlier sums, and its place in the result.
+	fetchesLeft, fetchesRight, fetchesSums, fetchesResult bool
 }
 
 func (t *tiling) vectors() int { return t.tileColumns / t.lanes }
@@ -67,7 +68,7 @@ func tile(p problem) tiling {
 	t := tiling{lanes: max(1, p.VectorBytes/p.size)}
 	if p.FullSpeed && p.left.alongK && p.left.run == 0 && n <= mostDots && n < t.lanes && (n == 1 || p.k >= 8*t.lanes) {
 		t.dots, t.packsRight = true, !p.right.alongK
-		t.tileRows, t.tileColumns = min(m, 4, max(2, p.Registers/2/n-1)), n
+		t.tileRows, t.tileColumns = min(m, tallestTile, max(2, p.Registers/2/n-1)), n
 		t.depth = evenly(p.k, ceilDiv(p.k*n*p.size, nearBytes/2), 4*t.lanes)
 		t.work = p.batch * m * p.k * (1 + n) * p.size / 8
 		t.cut(p, tallestBlock/4, n)
@@ -81,6 +82,8 @@ func tile(p problem) tiling {
 	t.cut(p, tallestBlock, min(widestBlock, panelBytes/(t.depth*p.size)))
 	t.packedRows = min(t.rows, 16*t.tileRows)
 	t.fetchesSums = p.FullSpeed && p.k > t.depth && t.rows*t.columns*p.size > farBytes/4
+	// Only a large tile's loop has cycles to spare for that.
+	t.fetchesResult = p.FullSpeed && p.k <= t.depth && p.k >= 32 && t.tileRows*t.vectors() >= 16 && p.batch*m*n*p.size >= farBytes/2
 	return t
 }
 
@@ -98,7 +101,7 @@ func (t *tiling) route(p problem) (deepest int) {
 	t.fetchesRight = p.right.far && m > t.tileRows && m <= 8*fewLines && (streams || t.packsRight)
 	switch {
 	case streams: // few enough rows for the processor to follow, and for them not to evict each other
-		return min(32, max(16, 2*m))
+		return min(32, max(8, 4*m))
 	case t.fetchesRight: // the cache holds two slabs, and the first comes unfetched
 		return deepestSlab / 2
 	case n <= t.tileColumns && p.left.plain && p.left.alongK: // a strip is read once, so it need not stay
@@ -110,7 +113,7 @@ func (t *tiling) route(p problem) (deepest int) {
 // shape chooses the tile that covers the result in the fewest cycles, by a rough count of them.
 func (t *tiling) shape(p problem) {
 	m, n := p.left.lines, p.right.lines
-	mostRows, mostVectors := 8, 8 // more rows would evict each other, if they lie a power of two apart
+	mostRows, mostVectors := tallestTile, 8
 	switch {
 	case p.PaysPerLane:
 		t.lanes, mostRows, mostVectors = min(t.lanes, ceilPower(n)), 12, 1
