@@ -44,7 +44,7 @@ func BenchmarkBesideCPU(b *testing.B) {
 		rows, columns int
 	}{
 		{tensor.Float32, 4096, 1024}, {tensor.Float32, 1001, 1003}, {tensor.Float32, 257, 777},
-		{tensor.Float32, 10007, 100}, {tensor.Float32, 50021, 10}, {tensor.Float64, 1001, 1003},
+		{tensor.Float32, 10007, 100}, {tensor.Float32, 20011, 47}, {tensor.Float32, 50021, 10}, {tensor.Float64, 1001, 1003},
 	} {
 		b.Run(fmt.Sprintf("%v_%dx%d", c.dtype, c.rows, c.columns), func(b *testing.B) {
 			on := func(device string) operands {

@@ -145,6 +145,9 @@ func (width[T]) splat(d, x *register) step {
 	}
 }
 
+// Were choose inlined, nothing would be inlined into its step.
+//
+//go:noinline
 func (width[T]) choose(d, cond, x, y *register) step {
 	return func() { ternary(d, cond, x, y, func(c uint8, x, y T) T { return y ^ (x^y)&-T(c) }) }
 }
