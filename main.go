@@ -18,6 +18,7 @@ import (
 
 func main() {
 	host.SpareProcessor()
+	host.CollectLessOften()
 	root := &cobra.Command{
 		Use:               "kiln",
 		Short:             "Kiln is a Jupyter kernel for Go, with tensors that compile to native code",

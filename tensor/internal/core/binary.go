@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/kiln-nb/kiln/internal/ir"
+	"github.com/kiln-nb/kiln/tensor/internal/graph"
 )
 
 // align broadcasts values against each other, in place.
@@ -38,6 +39,9 @@ func sharedLanes(a, b int) int {
 // Binary applies an arithmetic operation or a comparison, with promotion and broadcasting.
 // Div is Go's: see Value.Div for true division.
 func Binary(op ir.Op, v, u Value) Value {
+	if v.isPlainFor(op) && u.isPlainFor(op) && v.isLike(&u) {
+		return v.plainBinary(op, &u)
+	}
 	if outgrowDevice(v, u) {
 		return aside(func(x ...Value) Value { return Binary(op, x[0], x[1]) }, v, u)
 	}
@@ -65,6 +69,26 @@ func Binary(op ir.Op, v, u Value) Value {
 		return out
 	}
 	return Record(out, binaryRule(op, v, u), v, u)
+}
+
+// isPlainFor reports whether op, with another value like v, needs no check, cast or change of layout.
+// On a small tensor, finding that out step by step takes as long as the launch.
+func (v *Value) isPlainFor(op ir.Op) bool {
+	n := v.node
+	return (n.Kind == ir.Float32 || n.Kind == ir.Float64) && n.Turn.Load() == nil &&
+		(op == ir.Add || op == ir.Sub || op == ir.Mul || op == ir.Div || op == ir.Min || op == ir.Max)
+}
+
+func (v *Value) isLike(u *Value) bool {
+	return v.node.Device == u.node.Device && v.node.Kind == u.node.Kind && v.lanes == u.lanes && slices.Equal(v.shape, u.shape)
+}
+
+func (v *Value) plainBinary(op ir.Op, u *Value) Value {
+	node := graph.NewMap(op, 0, v.node.Kind, v.node, u.node)
+	if v.history == nil && u.history == nil {
+		return Value{node: node, shape: v.shape, lanes: v.lanes}
+	}
+	return Record(v.like(node, v.shape), binaryRule(op, *v, *u), *v, *u)
 }
 
 func binaryRule(op ir.Op, v, u Value) Rule {
@@ -100,6 +124,9 @@ func binaryRule(op ir.Op, v, u Value) Rule {
 
 // BinaryNumber is Binary with a Go number, which comes first if swapped.
 func BinaryNumber(op ir.Op, v Value, x Number, swapped bool) Value {
+	if n := v.node; v.isPlainFor(op) && !swapped {
+		return v.plainBinary(op, &Value{node: graph.NewScalar(n.Device, n.Kind, n.Size, x.as(n.Kind)), shape: v.shape, lanes: v.lanes})
+	}
 	k := x.Beside(v.Kind())
 	apply := func(v Value) Value {
 		if swapped {

@@ -43,7 +43,7 @@ func (f *Formula) Realize(inputs []Value, also ...Value) []Value {
 		Realize(slices.Concat(also, outputs)...)
 		return outputs
 	}
-	if f.template == nil || !slices.EqualFunc(inputs, f.inputs, Value.isLike) {
+	if f.template == nil || !slices.EqualFunc(inputs, f.inputs, func(v, u Value) bool { return v.isLike(&u) }) {
 		f.rewrite(inputs)
 	}
 	for _, number := range f.numbers {
@@ -58,10 +58,6 @@ func (f *Formula) Realize(inputs []Value, also ...Value) []Value {
 	}
 	must(schedule.Realize(append(appendNodes(room, also), made...)...))
 	return outputs
-}
-
-func (v Value) isLike(u Value) bool {
-	return v.Device() == u.Device() && v.Kind() == u.Kind() && v.lanes == u.lanes && slices.Equal(v.shape, u.shape)
 }
 
 func (f *Formula) rewrite(inputs []Value) {

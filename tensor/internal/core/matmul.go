@@ -46,6 +46,9 @@ func (v Value) MatMul(u Value) Value {
 	k := Promote(v.Kind(), u.Kind())
 	sum := productKind(k)
 	v, u = v.withPlainRows().Cast(k).Cast(sum), u.withPlainRows().Cast(k).Cast(sum)
+	if len(shape) == 2 && v.Rank() == 2 && u.Rank() == 2 && v.lanes == 0 && u.lanes == 0 {
+		return batchProduct(v, u).Cast(k) // for small matrices, recording three reshapes would cost more than the product
+	}
 	if count := product(batch); product(u.shape) == depth*n && u.Rank() <= len(batch)+2 && count > 0 {
 		// One right side for the whole batch makes it one tall product.
 		v, u = v.Reshape(1, count*m, depth), u.Reshape(1, depth, n)
@@ -105,14 +108,15 @@ func isReduction(d *device.Device, m, n, depth int) bool {
 	return depth == 1 || min(m, n) <= 1 && (!d.Caps.FullSpeed || min(lines, depth) < shortest || lines*depth < fewest)
 }
 
-// batchProduct multiplies [batch, m, depth] by [batch, depth, n].
+// batchProduct multiplies [batch, m, depth] by [batch, depth, n]. Both may lack the first axis.
 func batchProduct(v, u Value) Value {
-	batch, m, depth, n := v.shape[0], v.shape[1], v.shape[2], u.shape[2]
-	out := Value{shape: []int{batch, m, n}}
+	last := v.Rank() - 1
+	batch, m, depth, n := product(v.shape[:last-1]), v.shape[last-1], v.shape[last], u.shape[last]
+	out := Value{shape: []int{batch, m, n}[2-last:]}
 	if isReduction(v.node.Device, m, n, depth) {
-		out.node = v.Detach().Unsqueeze(3).Mul(u.Detach().Unsqueeze(1)).fold(ir.Add, reduction{chosen: []bool{2: true, 3: false}}).node
+		out.node = v.Detach().Reshape(batch, m, depth, 1).Mul(u.Detach().Reshape(batch, 1, depth, n)).fold(ir.Add, reduction{chosen: []bool{2: true, 3: false}}).node
 	} else if parts := (depth-1)/deepestProduct + 1; parts > 2 && m*n <= (m+n)*deepestProduct/4 {
-		out.node = productInParts(v.Detach(), u.Detach(), (parts+3)/4*4).node
+		out.node = productInParts(v.Detach().Reshape(batch, m, depth), u.Detach().Reshape(batch, depth, n), (parts+3)/4*4).node
 	} else {
 		out.node = graph.NewMatMul(v.node, u.node, batch, m, n, depth)
 	}

@@ -71,7 +71,15 @@ func (v Value) Permute(axes ...int) Value {
 			Fail("cannot permute shape %v by %v: each axis must be named once", v.shape, axes)
 		}
 	}
-	return Record(v.turned(order), func(g, _ Value, _ int) Value { return g.Permute(inverse(order)...) }, v)
+	return v.permute(order)
+}
+
+// permute is Permute for checked axes that nothing will modify.
+func (v Value) permute(order []int) Value {
+	if v.history == nil {
+		return v.turned(order)
+	}
+	return Record(v.turned(order), func(g, _ Value, _ int) Value { return g.permute(inverse(order)) }, v)
 }
 
 // Transpose swaps two axes.
@@ -82,7 +90,7 @@ func (v Value) Transpose(a, b int) Value {
 	}
 	a, b = v.Axis(a), v.Axis(b)
 	axes[a], axes[b] = b, a
-	return v.Permute(axes...)
+	return v.permute(axes)
 }
 
 // T swaps the last two axes, if there are two.
@@ -115,15 +123,25 @@ func (v Value) Expand(shape ...int) Value {
 		return v
 	}
 	Count(shape)
-	if whole, ok := broadcast(shape, v.shape); !ok || !slices.Equal(whole, shape) {
-		Fail("cannot expand shape %v to %v: only new leading axes and axes of length 1 can grow", v.shape, shape)
-	}
 	added, from := len(shape)-v.Rank(), v.shape
-	w := graph.Window{Sizes: slices.Clone(shape), Strides: append(make([]int, added, len(shape)), v.Strides()...)}
+	if added < 0 || !slices.EqualFunc(from, shape[added:], func(old, length int) bool { return old == 1 || old == length }) {
+		Fail("cannot expand shape %v to %v: only new leading axes and axes of length 1 can grow", v.shape, slices.Clone(shape))
+	}
+	both := make([]int, 2*len(shape))
+	w := graph.Window{Sizes: both[:copy(both, shape):len(shape)], Strides: both[len(shape):]}
+	for axis, step := v.Rank()-1, max(1, v.lanes); axis >= 0; axis-- {
+		if from[axis] == shape[added+axis] {
+			w.Strides[added+axis] = step
+		}
+		step *= from[axis]
+	}
+	if v.history == nil {
+		return v.Through(w, 0)
+	}
 	var repeated []int
 	for axis, length := range shape {
 		if axis < added || from[axis-added] != length {
-			w.Strides[axis], repeated = 0, append(repeated, axis)
+			repeated = append(repeated, axis)
 		}
 	}
 	return Record(v.Through(w, 0), func(g, _ Value, _ int) Value { return g.Sum(repeated...).Reshape(from...) }, v)

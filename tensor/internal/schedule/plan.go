@@ -40,7 +40,7 @@ type scalar struct {
 }
 
 // planCacheBytes bounds the keys of cached plans. A program whose shapes never repeat would otherwise grow for ever.
-const planCacheBytes = 16 << 20
+const planCacheBytes = 32 << 20
 
 var (
 	plans     = map[string]*plan{}
@@ -61,7 +61,7 @@ func planFor(r *request) (*plan, error) {
 	}
 	p.placeMemory(r)
 	p.replay = p.newReplay(r)
-	const overhead = 256
+	const overhead = 512
 	if planBytes += len(r.key) + overhead; planBytes > planCacheBytes {
 		plans, planBytes = map[string]*plan{}, 0
 	}
@@ -152,7 +152,9 @@ func (p *plan) run(r *request, stop interrupt.Watch) error {
 		n.Block, blocks[number] = blocks[number], nil
 		clear(n.Src) // which may be part of the node
 		n.Src, n.Func = nil, nil
-		n.Turn.Store(nil)
+		if n.Op == graph.View {
+			n.Turn.Store(nil)
+		}
 		n.Block.Keep()
 	}
 	return nil

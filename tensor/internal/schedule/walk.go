@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 
 	"github.com/kiln-nb/kiln/internal/device"
@@ -51,8 +52,7 @@ func walk(roots []*graph.Node, keepAll bool) *request {
 				r.enter(n.Src[top.next-1])
 			} else {
 				*top, r.stack = visit{}, r.stack[:len(r.stack)-1]
-				n.Number = len(r.nodes)
-				r.nodes, r.wishes = append(r.nodes, n), append(r.wishes, 0)
+				r.number(n)
 			}
 		}
 	}
@@ -67,10 +67,19 @@ func walk(roots []*graph.Node, keepAll bool) *request {
 }
 
 func (r *request) enter(n *graph.Node) {
-	if n.Walk != walks {
-		n.Walk = walks
+	if n.Walk == walks {
+		return
+	}
+	if n.Walk = walks; len(n.Src) == 0 {
+		r.number(n)
+	} else {
 		r.stack = append(r.stack, visit{node: n})
 	}
+}
+
+func (r *request) number(n *graph.Node) {
+	n.Number = len(r.nodes)
+	r.nodes, r.wishes = append(r.nodes, n), append(r.wishes, 0)
 }
 
 // wish decides what is kept. Nobody can tell which tensors the program still holds, so the
@@ -100,28 +109,43 @@ func (r *request) wish(n *graph.Node, keepAll bool) {
 }
 
 func (r *request) describe() {
-	key := r.key[:0]
+	key, place := r.key[:0], 0
 	for i, n := range r.nodes {
-		place := slices.Index(devices, n.Device)
-		if place < 0 {
-			place, devices = len(devices), append(devices, n.Device)
+		if i == 0 || n.Device != devices[place] {
+			if place = slices.Index(devices, n.Device); place < 0 {
+				place, devices = len(devices), append(devices, n.Device)
+			}
 		}
-		key = binary.AppendUvarint(binary.AppendUvarint(append(key, byte(n.Kind)), uint64(place)), uint64(n.Size))
+		head := uint64(n.Kind) | uint64(place)<<48
 		if !isPending(n) {
-			key = append(key, byte(graph.Data))
+			key = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(key, head), uint64(n.Size))
 			continue
 		}
-		key = binary.AppendUvarint(append(key, byte(n.Op), byte(n.Fn), byte(r.wishes[i])), n.Imm)
-		key = binary.AppendUvarint(append(append(key, n.Label...), 0), uint64(len(n.Dims)))
-		for _, d := range n.Dims {
-			key = binary.AppendVarint(key, int64(d))
+		// Most nodes have little to say, and whole words are quicker to write than short numbers.
+		const pending, hasMore = 1 << 32, 1 << 33
+		head |= uint64(n.Op)<<8 | uint64(n.Fn)<<16 | uint64(r.wishes[i])<<24 | pending
+		if n.Imm != 0 || n.Label != "" || len(n.Dims) > 0 || len(n.Src) > math.MaxUint8 {
+			head |= hasMore
 		}
-		key = binary.AppendUvarint(key, uint64(len(n.Src)))
+		key = binary.LittleEndian.AppendUint64(key, head|uint64(uint8(len(n.Src)))<<40)
+		key = binary.LittleEndian.AppendUint64(key, uint64(n.Size))
+		if head&hasMore != 0 {
+			key = describeMore(key, n)
+		}
 		for _, src := range n.Src {
-			key = binary.AppendUvarint(key, uint64(i-src.Number))
+			key = binary.LittleEndian.AppendUint32(key, uint32(src.Number))
 		}
 	}
 	r.key = key
+}
+
+func describeMore(key []byte, n *graph.Node) []byte {
+	key = binary.LittleEndian.AppendUint64(key, n.Imm)
+	key = binary.AppendUvarint(append(append(key, n.Label...), 0), uint64(len(n.Dims)))
+	for _, d := range n.Dims {
+		key = binary.AppendVarint(key, int64(d))
+	}
+	return binary.AppendUvarint(key, uint64(len(n.Src)))
 }
 
 // finish lets go of the nodes, so that their memory can be collected.
