@@ -7,7 +7,6 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/kiln-nb/kiln/devices/internal/native"
 	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/host"
 	"github.com/kiln-nb/kiln/internal/interrupt"
@@ -28,10 +27,13 @@ type Crew struct {
 	runner    host.Runner
 }
 
+// A call is a C function's address, and then its arguments.
+type call [6]uintptr
+
 type thread struct {
 	scratch []byte
 	detail  [4]int64 // see cprint.Function
-	call    [5]uintptr
+	call    call
 	_       [64]byte // keeps threads off each other's cache lines
 }
 
@@ -111,8 +113,8 @@ func (c *Crew) run(member, lo, hi int) error {
 		t.scratch = host.Aligned(e.scratch)
 	}
 	t.detail = [...]int64{0, 0, int64(uintptr(unsafe.Pointer(interrupt.Counter()))), int64(c.stop)}
-	t.call = [...]uintptr{addressOf(c.args), uintptr(lo), uintptr(hi), addressOf(t.scratch), addressOf(t.detail[:])}
-	switch status := int32(native.Call(e.address, t.call[:]...)); {
+	t.call = call{e.address, addressOf(c.args), uintptr(lo), uintptr(hi), addressOf(t.scratch), addressOf(t.detail[:])}
+	switch status := t.call.make(); {
 	case status < 0:
 		return interrupt.Err
 	case status > 0:

@@ -40,10 +40,14 @@ type tally struct {
 	bySite   map[site]*row
 	compiled map[*events.Program]*row // rows that have had no launch yet
 	overflow row
+	last     *row // of the latest launch, which is often the next one's too
 }
 
 func (t *tally) add(e *events.Event) {
-	r := t.bySite[site{e.Program, e.Origin}]
+	r := t.last
+	if r == nil || r.site != (site{e.Program, e.Origin}) {
+		r = t.bySite[site{e.Program, e.Origin}]
+	}
 	if r == nil {
 		r = t.newRow(e)
 	}
@@ -51,6 +55,7 @@ func (t *tally) add(e *events.Event) {
 	case events.Compile:
 		r.compile += e.Duration
 	case events.Launch:
+		t.last = r
 		r.calls++
 		r.running += e.Duration
 		r.bytes += float64(e.Bytes)
