@@ -105,3 +105,29 @@ func TestAFailedStepChangesNothing(t *testing.T) {
 		t.Error("the next step changed nothing, or changed an earlier tensor too")
 	}
 }
+
+// The update's graph is written once, so everything that may change between steps is changed here.
+func TestAnUpdateFollowsWhatChanges(t *testing.T) {
+	a, b := tensor.Zeros(2, 2).RequireGrad(), tensor.Zeros(2).RequireGrad()
+	opt := optim.SGD([]*tensor.Tensor{a, b}, 1)
+	g, ones := tensor.New([][]float32{{1, 2}, {3, 4}}), tensor.Ones(2)
+	opt.Apply(g, ones)
+	earlier := a.Add(0)
+	opt.Rate = 2
+	opt.Apply(g, ones)
+	opt.Apply(g.T(), nil)
+	opt.Apply(nil, ones)
+	func() {
+		defer func() {
+			if recover() == nil {
+				t.Error("an index out of range went unnoticed")
+			}
+		}()
+		opt.Apply(nil, ones.Take(0, tensor.Arange(2).Add(1)))
+	}()
+	opt.Decay = 0.25
+	opt.Apply(nil, ones)
+	if got := fmt.Sprint(earlier.Float32s(), a.Float32s(), b.Float32s()); got != "[-1 -2 -3 -4] [-5 -12 -13 -20] [-4.5 -4.5]" {
+		t.Errorf("got %s", got)
+	}
+}

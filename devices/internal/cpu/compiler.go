@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -24,6 +25,8 @@ const (
 	compileLimit = 5 * time.Minute
 	// Below this much source, a second process costs more to start than it saves.
 	unitBytes = 12 << 10
+	// A unit this long is most of a model.
+	longUnitBytes = 64 << 10
 )
 
 // The passes have already vectorised, shared and hoisted, so -O2 would add compile time and little else.
@@ -34,8 +37,11 @@ var commonFlags = []string{
 	"-fno-stack-protector", "-fno-asynchronous-unwind-tables", "-w", "-pipe", "-shared", "-fPIC",
 }
 
+var gccName = regexp.MustCompile(`(^|-)gcc(-[0-9.]+)?$`)
+
 type compiler struct {
 	command []string // with its flags
+	isGCC   bool
 	cache   *cache
 }
 
@@ -62,7 +68,9 @@ func findCompiler(chipFlags []string) (*compiler, error) {
 			command = append(command, "-nostdlib") // linking the C library would double the time
 		}
 		identity := fmt.Sprintln(command, info.Size(), info.ModTime().Unix(), runtime.GOOS, runtime.GOARCH)
-		return &compiler{command: command, cache: openCache(identity)}, nil
+		target, _ := filepath.EvalSymlinks(path) // cc is often a link; on macOS, gcc is clang
+		isGCC := runtime.GOOS == "linux" && gccName.MatchString(filepath.Base(target))
+		return &compiler{command: command, isGCC: isGCC, cache: openCache(identity)}, nil
 	}
 	return nil, missing
 }
@@ -137,6 +145,18 @@ func (c *compiler) buildIn(parent string, functions []cprint.Function, stop inte
 	return lib, err
 }
 
+// shortcuts are flags that only save time, and so are no part of the cache's keys.
+func (c *compiler) shortcuts(source string) []string {
+	if !c.isGCC {
+		return nil
+	}
+	flags := []string{"-fno-use-linker-plugin"}
+	if len(source) > longUnitBytes {
+		flags = append(flags, "-fno-tree-bit-ccp") // a tenth of the time, in which it improves no loop of a tensor's kernel
+	}
+	return flags
+}
+
 func (c *compiler) run(source, output string, stop interrupt.Watch) error {
 	ctx, cancel := context.WithTimeout(context.Background(), compileLimit)
 	defer cancel()
@@ -146,7 +166,7 @@ func (c *compiler) run(source, output string, stop interrupt.Watch) error {
 		}
 		cancel()
 	}()
-	cmd := exec.CommandContext(ctx, c.command[0], slices.Concat(c.command[1:], []string{"-x", "c", "-", "-o", output})...)
+	cmd := exec.CommandContext(ctx, c.command[0], slices.Concat(c.command[1:], c.shortcuts(source), []string{"-x", "c", "-", "-o", output})...)
 	cmd.Stdin, cmd.WaitDelay = strings.NewReader(source), 100*time.Millisecond
 	said, err := cmd.CombinedOutput()
 	switch {
