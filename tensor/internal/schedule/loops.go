@@ -190,7 +190,9 @@ func (r *reader) writeRow(first index.Expr, lo, hi *ir.Value, n int) {
 	case s.sweepsColumns() && s.loops[len(s.loops)-1] == n:
 		r.writeColumns(first, lo, hi, n)
 	default:
-		r.expectRows(n)
+		if len(s.loops) > 1 {
+			r.expectRows(n)
+		}
 		r.storingLanes(first, lo, hi, func(i *ir.Value) { r.writeElement(first.Plus(r.Variable(i, n))) })
 	}
 }

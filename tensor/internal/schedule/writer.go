@@ -96,7 +96,9 @@ func (w *writer) writeGroup(g *stageGroup) {
 		}
 		w.writeStage(s, func(r *reader) {
 			if s.anchor == nil && s == g.stages[len(g.stages)-1] {
-				r.streamIfLarge()
+				if r.streamIfLarge(); len(s.loops) == 1 {
+					r.expectRows(perTask * (s.root.Size / g.rows))
+				}
 			}
 			if s == busiest && s != g.stages[0] && s.weight >= 8 && (s.anchor == nil || s.lanesWithin) {
 				r.ahead = perTask * (s.turns() / g.rows)
