@@ -175,7 +175,8 @@ func NewScatterAdd(base *Node, a Axis, index, src *Node) *Node {
 const (
 	LongestRow      = 2048 // elements that lie side by side, and are summed in many lanes
 	longestColumn   = 128
-	longestGroupRow = 1 << 15 // in place of LongestRow, where a work group shares it
+	ColumnRun       = longestColumn / 4 // the most terms that go into one total, unless that is the last
+	longestGroupRow = 1 << 15           // in place of LongestRow, where a work group shares it
 	// Where vectors are emulated, one with fewer lanes than this costs more than picking a long one's at a stride.
 	FewEmulatedLanes = 40
 )
@@ -190,12 +191,17 @@ func NewReduce(fn ir.Op, src *Node, a Axis) *Node {
 	if src.Device.Caps.Group > 0 {
 		longestRow = longestGroupRow
 	}
+	longestLast := longestColumn
 	for a.Len > 1 {
 		run := a.Len
 		if isRow && run > longestRow {
 			run = longestRow / 2
-		} else if !isRow && run > longestColumn {
-			run = longestColumn / 4
+		} else if !isRow && run > longestLast {
+			run = ColumnRun
+			if a.Len >= 8*longestColumn && a.Inner >= 64 && src.Size >= 1<<20 && src.Device.Caps.FullSpeed {
+				// Short runs would leave the next round much to read. These are summed in parts, and a shorter last round makes up for them.
+				run, longestLast = longestColumn, ColumnRun
+			}
 		}
 		runs := (a.Len + run - 1) / run
 		src = derive(Reduce, src.Kind, a.Outer*runs*a.Inner, []int{a.Outer, a.Len, a.Inner, run}, src)

@@ -187,7 +187,7 @@ func (r *reader) writeRow(first index.Expr, lo, hi *ir.Value, n int) {
 	switch s := r.stage; {
 	case s.lanesWithin:
 		r.loop(lo, hi, n, false, func(i index.Expr) { r.writeElement(first.Plus(i)) })
-	case s.sweepsColumns() && s.loops[len(s.loops)-1] == n:
+	case s.sweepsColumns():
 		r.writeColumns(first, lo, hi, n)
 	default:
 		if len(s.loops) > 1 {
@@ -227,42 +227,64 @@ var reductionNames = map[ir.Op]string{ir.Add: "sum", ir.Mul: "prod", ir.Min: "mi
 
 // reduce returns element at of a Reduce anchor.
 func (r *reader) reduce(at index.Expr) *ir.Value {
-	n := r.stage.anchor
-	total := r.Var(r.Word(ir.Scalar(n.Kind), n.Fn.Identity(n.Kind)))
-	if n.Dims[3] <= longestUnrolled || !r.stage.unrolls() {
-		r.eachTerm(at, func(along index.Expr) { r.Accumulate(n.Fn, total, r.term(at, along)) })
+	n, bunch := r.stage.anchor, 1
+	if n.Dims[3] > longestUnrolled && r.stage.unrolls() {
+		bunch = n.Dims[3]
+	}
+	none := r.Word(ir.Scalar(n.Kind), n.Fn.Identity(n.Kind))
+	total := r.Var(none)
+	if r.stage.lanesWithin || !r.stage.hasLongColumns() {
+		r.eachBunch(at, bunch, func(first index.Expr, terms int) { r.Accumulate(n.Fn, total, r.bunch(at, first, terms)) })
 		return r.Get(total)
 	}
-	var terms []*ir.Value // combined in pairs, as lanes would be
-	r.eachTerm(at, func(along index.Expr) { terms = append(terms, r.term(at, along)) })
-	for len(terms) > 1 {
-		terms = append(terms[2:], r.Op(n.Fn, terms[0], terms[1]))
-	}
-	return r.Op(n.Fn, r.Get(total), terms[0])
+	part := r.Var(none)
+	r.eachBunch(at, 1, func(along index.Expr, _ int) {
+		r.Accumulate(n.Fn, part, r.term(at, along))
+		r.afterEachPart(along, func() {
+			r.Accumulate(n.Fn, total, r.Get(part))
+			r.Set(part, none)
+		})
+	})
+	return r.Op(n.Fn, r.Get(total), r.Get(part))
 }
 
-// eachTerm calls add for each term of the run that gives element at of a Reduce anchor.
-func (r *reader) eachTerm(at index.Expr, add func(along index.Expr)) {
+// bunch combines some neighbouring terms in pairs.
+func (r *reader) bunch(at, first index.Expr, terms int) *ir.Value {
+	if terms == 1 {
+		return r.term(at, first)
+	}
+	half := terms / 2
+	return r.Op(r.stage.anchor.Fn, r.bunch(at, first, half), r.bunch(at, first.Plus(index.Const(half)), terms-half))
+}
+
+// eachBunch calls add for the terms of the run that gives element at of a Reduce anchor: so many at a time, and any rest singly.
+func (r *reader) eachBunch(at index.Expr, bunch int, add func(first index.Expr, terms int)) {
 	s, n := r.stage, r.stage.anchor
 	a, length := n.Axis(), n.Dims[3]
-	before := r.operations
+	before, written := r.operations, 0
+	some := func(terms int) func(index.Expr) {
+		return func(first index.Expr) { add(first, terms); written += terms }
+	}
+	count := r.Index(length)
+	if a.Len%length != 0 { // the last run is short
+		_, run, _ := r.unflatten(at, n.Size/(a.Outer*a.Inner), a.Inner)
+		count = r.With(ir.Min, run.Times(-length).Plus(index.Const(a.Len)).Emit(r.Builder), int64(length))
+	}
 	switch {
 	case s.unrolls():
-		for i := range length {
-			add(index.Const(i))
+		for i := 0; i < length; i += bunch {
+			some(bunch)(index.Const(i))
 		}
+	case bunch > 1:
+		whole := r.With(ir.Div, count, int64(bunch))
+		r.loop(r.Index(0), whole, length/bunch, false, func(i index.Expr) { some(bunch)(i.Times(bunch)) })
+		r.loop(r.With(ir.Mul, whole, int64(bunch)), count, length, false, some(1))
 	case a.Len%length == 0:
-		r.nest(s.within, index.Const(0), s.lanesWithin, add)
-	default: // the last run is short
-		_, run, _ := r.unflatten(at, n.Size/(a.Outer*a.Inner), a.Inner)
-		left := run.Times(-length).Plus(index.Const(a.Len)).Emit(r.Builder)
-		r.loop(r.Index(0), r.With(ir.Min, left, int64(length)), length, s.lanesWithin, add)
+		r.nest(s.within, index.Const(0), s.lanesWithin, some(1))
+	default:
+		r.loop(r.Index(0), count, length, s.lanesWithin, some(1))
 	}
-	perTerm := r.operations - before
-	if s.unrolls() {
-		perTerm /= length
-	}
-	r.step.flops += int64(1+perTerm) * int64(n.Src[0].Size)
+	r.step.flops += int64(1+(r.operations-before)/written) * int64(n.Src[0].Size)
 	r.operations = before
 	r.headline(reductionNames[n.Fn], n)
 }
