@@ -10,7 +10,7 @@ import (
 	"github.com/kiln-nb/kiln/interp/internal/source"
 )
 
-// MaxDepth is the deepest that calls may nest. A call takes about 3 kB of stack,
+// MaxDepth is the deepest that calls may nest. A call on yaegi takes about 3 kB of stack,
 // and Go ends the process when one outgrows 512 MB.
 const MaxDepth = 120_000
 
