@@ -47,6 +47,7 @@ func TestMatMulHoweverItsSidesLie(t *testing.T) {
 		{2, 131, 3, 3000, "nn", single, true}, // dot products, in slabs
 		{1, 1, 203, 301, "wt", double, false},
 		{9, 5, 3, 3, "fn", single, false},
+		{1, 1027, 1024, 2, "nn", double, false}, // stored past the caches
 	}
 	random := rand.New(rand.NewPCG(4, 4))
 	length := func() int { return 1 + random.IntN([]int{2, 6, 20, 70, 300, 1200}[random.IntN(6)]) }
