@@ -47,7 +47,7 @@ func BenchmarkMatMul(b *testing.B) {
 				}
 				x, y := operand(m, k, turns[0]), operand(k, n, turns[1])
 				// Results come from fresh pages until the pool has had reason to collect.
-				for range min(1000, 12<<20/(batch*m*n)) {
+				for range min(4000, 12<<20/(batch*m*n)) {
 					tensor.Full(1, batch, m, n).Cast(kind).Realize()
 				}
 				x().MatMul(y()).Realize()
