@@ -169,7 +169,8 @@ func (s *scanner) total(chunk *ir.Buffer, start, n *ir.Value, totals []*ir.Value
 
 // inVectors totals whole vectors of chunk. Within one, each step doubles how far back a lane's total reaches.
 func (s *scanner) inVectors(chunk *ir.Buffer, lo, hi, total *ir.Value, lanes int) {
-	fn, none := s.node.Fn, s.identity(lanes)
+	// If LLVM knew that zeros slide in, it would choose a slower instruction.
+	fn, none := s.node.Fn, s.Splat(s.Add(s.identity(1), s.Cast(s.fixed(0), s.kind)), lanes)
 	carried := s.Var(s.Splat(s.Get(total), lanes))
 	s.For(lo, hi, lanes, func(i *ir.Value) {
 		x := s.LoadLanes(chunk, i, lanes)
