@@ -3,6 +3,7 @@ package llprint
 import (
 	"crypto/sha256"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/kiln-nb/kiln/internal/ir"
@@ -32,7 +33,7 @@ func PrintProgram(program *ir.Program, target Target) Module {
 // function prints f's body, and returns its parameters.
 func (p *printer) function(f *ir.Function) (params []val) {
 	for i, k := range f.Params {
-		params = append(params, val{scalarName(k), fmt.Sprint("%p", i)})
+		params = append(params, val{scalarName(k), "%p" + strconv.Itoa(i)})
 	}
 	p.out = &p.entry
 	for _, buf := range f.Buffers {
