@@ -52,6 +52,7 @@ func register(prefix, program string) (folder string, err error) {
 		"display_name":            "Go (Kiln)",
 		"language":                "go",
 		"kernel_protocol_version": "5.5",
+		"metadata":                map[string]any{"debugger": true},
 		// A signal would also reach the C compiler, and there is none on Windows.
 		"interrupt_mode": "message",
 	}, "", "  ")

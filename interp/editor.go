@@ -9,14 +9,21 @@ var _ cell.Assistant = (*Session)(nil)
 
 // Complete lists what could stand before the cursor, which counts bytes.
 func (s *Session) Complete(code string, cursor int) cell.Completion {
+	defer s.lock()()
 	return s.helper.Complete(code, cursor)
 }
 
 // Inspect describes the name or the call at the cursor, or returns "".
-func (s *Session) Inspect(code string, cursor int) string { return s.helper.Inspect(code, cursor) }
+func (s *Session) Inspect(code string, cursor int) string {
+	defer s.lock()()
+	return s.helper.Inspect(code, cursor)
+}
 
 // Assess tells whether code is ready to run, or needs more lines.
-func (s *Session) Assess(code string) cell.Assessment { return s.helper.Assess(code) }
+func (s *Session) Assess(code string) cell.Assessment {
+	defer s.lock()()
+	return s.helper.Assess(code)
+}
 
 // answer runs the cell "name?".
 func (s *Session) answer(name string, silent bool) cell.Outcome {

@@ -8,11 +8,14 @@ package interp
 import (
 	"context"
 	"fmt"
+	"go/types"
+	"sync"
 	"weak"
 
 	"github.com/kiln-nb/kiln/internal/cell"
 	"github.com/kiln-nb/kiln/interp/internal/assist"
 	"github.com/kiln-nb/kiln/interp/internal/check"
+	"github.com/kiln-nb/kiln/interp/internal/debug"
 	"github.com/kiln-nb/kiln/interp/internal/lower"
 	"github.com/kiln-nb/kiln/interp/internal/magic"
 	"github.com/kiln-nb/kiln/interp/internal/parameters"
@@ -27,6 +30,11 @@ type Session struct {
 	helper *assist.Assistant
 	magics magic.Settings
 	tasks  []weak.Pointer[rt.Task]
+
+	// mutex keeps the debugger, which has a goroutine of its own, from the names while they are in use.
+	mutex    sync.Mutex
+	debugger *debug.Debugger // nil while debugging is off
+	running  *check.Unit     // linked, and not yet committed
 }
 
 var _ cell.Interpreter = (*Session)(nil)
@@ -39,9 +47,27 @@ func New() (*Session, error) {
 }
 
 func (s *Session) empty() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
 	s.scope = check.NewSession()
 	s.helper = assist.New(s.scope)
 	s.linker, s.tasks = lower.NewLinker(s.scope.Library), nil
+	s.linker.Trace(s.debugger)
+}
+
+// lock guards the names, and what is linked to them.
+func (s *Session) lock() (unlock func()) {
+	s.mutex.Lock()
+	s.linker.Kernels.Lock()
+	return func() {
+		s.linker.Kernels.Unlock()
+		s.mutex.Unlock()
+	}
+}
+
+func (s *Session) lookup(name string) types.Object {
+	defer s.lock()()
+	return s.scope.Lookup(name)
 }
 
 // Execute runs a cell. Cancelling ctx interrupts it, and the session goes on.
@@ -50,21 +76,27 @@ func (s *Session) Execute(ctx context.Context, r cell.Request) cell.Outcome {
 		return s.answer(name, r.Silent)
 	}
 	var err error
-	if r.Code, err = parameters.Translate(r.Code, s.scope.Lookup); err != nil {
+	if r.Code, err = parameters.Translate(r.Code, s.lookup); err != nil {
 		return cell.Outcome{Err: &cell.Error{Name: "ParameterError", Value: err.Error(), Traceback: []string{err.Error()}}}
 	}
 	return s.magics.Execute(ctx, host{s}, r)
 }
 
 func (s *Session) compile(text *source.Cell) (unit *check.Unit, entries []func(), err error) {
+	defer s.lock()()
+	if unit, entries, err = s.compileIn(s.scope, text); err == nil {
+		s.running = unit
+	}
+	return unit, entries, err
+}
+
+func (s *Session) compileIn(scope *check.Session, text *source.Cell) (unit *check.Unit, entries []func(), err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("internal error in Kiln: %v", cause)
 		}
 	}()
-	s.linker.Kernels.Lock()
-	defer s.linker.Kernels.Unlock()
-	if unit, err = s.scope.Check(text, s.linker.Instances); err != nil {
+	if unit, err = scope.Check(text, s.linker.Instances); err != nil {
 		return nil, nil, err
 	}
 	if entries, err = s.linker.Link(unit); err != nil {
@@ -75,19 +107,23 @@ func (s *Session) compile(text *source.Cell) (unit *check.Unit, entries []func()
 
 // commit keeps what the cell declared, as far as it ran, and lets go of the rest.
 func (s *Session) commit(unit *check.Unit) {
-	s.linker.Kernels.Lock()
-	defer s.linker.Kernels.Unlock()
+	defer s.lock()()
+	if s.running = nil; s.debugger != nil {
+		s.debugger.EndCell()
+	}
 	s.helper.Remember(unit.Cell)
-	reached := int(s.linker.Variable(unit.Reached).Int())
-	dead := unit.Commit(func(i int) bool {
-		// Early variables are initialised in no fixed order, so only their values tell how far that got.
-		v := unit.Vars[i]
-		return i < reached || v.Zeroed || v.Early && !s.linker.Variable(v.Var).IsZero()
-	})
+	dead := unit.Commit(func(i int) bool { return s.ran(unit, i) })
 	for _, obj := range dead {
 		s.linker.Forget(obj)
 	}
 	for _, v := range append(unit.Results, unit.Reached) {
 		s.linker.Forget(v)
 	}
+}
+
+// ran reports whether the declaration of one of a cell's variables has run.
+func (s *Session) ran(unit *check.Unit, index int) bool {
+	// Early variables are initialised in no fixed order, so only their values tell how far that got.
+	v := unit.Vars[index]
+	return index < int(s.linker.Variable(unit.Reached).Int()) || v.Zeroed || v.Early && !s.linker.Variable(v.Var).IsZero()
 }

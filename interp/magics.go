@@ -47,11 +47,15 @@ func importsOf(text *source.Cell) (paths []string) {
 	return paths
 }
 
-func (s host) Declares(name string) bool { return s.scope.Declares(name) }
+func (s host) Declares(name string) bool {
+	defer s.lock()()
+	return s.scope.Declares(name)
+}
 
 func (s host) HotCode() string { return s.linker.Hot.String() }
 
 func (s host) Names() (names []magic.Name) {
+	defer s.lock()()
 	for _, obj := range s.scope.Declared() {
 		name := magic.Name{Object: obj}
 		if v, ok := obj.(*types.Var); ok {

@@ -75,9 +75,13 @@ func agreesWithGo(t *testing.T, program string) {
 	}
 }
 
-func TestProgramsAgreeWithGo(t *testing.T) {
+func programPaths() []string {
 	paths, _ := filepath.Glob("testdata/programs/*.go")
-	for _, path := range paths {
+	return paths
+}
+
+func TestProgramsAgreeWithGo(t *testing.T) {
+	for _, path := range programPaths() {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			program, err := os.ReadFile(path)
 			if err != nil {

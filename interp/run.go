@@ -24,8 +24,10 @@ func (s *Session) run(ctx context.Context, unit *check.Unit, entries []func(), c
 	defer display.BeginCell(code.Panel)()
 	task := s.begin()
 	defer task.End()
+	unlock := s.lock()
 	result := s.resultOf(unit)
 	once := s.repeatable(unit, entries, result)
+	unlock()
 	done := make(chan cell.Outcome, 1)
 	if ctx.Err() != nil {
 		task.Stop(rt.Stopped, nil)

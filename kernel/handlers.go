@@ -48,7 +48,7 @@ var controlHandlers = map[string]handler{
 	"kernel_info_request": (*server).kernelInfo,
 	"interrupt_request":   (*server).interruptCell,
 	"shutdown_request":    with((*server).shutdown),
-	"debug_request":       with((*server).refuseDebug),
+	"debug_request":       with((*server).debug),
 }
 
 // with makes a handler of a function that takes the request's content as a struct.
@@ -100,8 +100,8 @@ func (s *server) kernelInfo(context.Context, *request) (object, error) {
 		"implementation_version": s.version,
 		"banner":                 fmt.Sprintf("Kiln %s: Go %s with tensors", s.version, goVersion),
 		"help_links":             []object{{"text": "Go's standard library", "url": "https://pkg.go.dev/std"}},
-		"debugger":               false,
-		"supported_features":     []string{},
+		"debugger":               true,
+		"supported_features":     []string{"debugger"},
 		"language_info": object{
 			"name":           "go",
 			"version":        goVersion,
@@ -131,16 +131,4 @@ type commRequest struct {
 func (s *server) refuseComm(_ context.Context, r *request, content commRequest) object {
 	s.output.publish(r.Message, "comm_close", object{"comm_id": content.ID, "data": object{}})
 	return nil
-}
-
-type debugRequest struct {
-	Seq     int
-	Command string
-}
-
-func (s *server) refuseDebug(_ context.Context, _ *request, content debugRequest) object {
-	return object{
-		"type": "response", "seq": 0, "request_seq": content.Seq, "command": content.Command,
-		"success": false, "message": "this kernel has no debugger", "body": object{},
-	}
 }

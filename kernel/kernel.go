@@ -15,6 +15,7 @@ import (
 	"github.com/kiln-nb/kiln/internal/capture"
 	"github.com/kiln-nb/kiln/internal/cell"
 	"github.com/kiln-nb/kiln/internal/display"
+	"github.com/kiln-nb/kiln/kernel/internal/adapter"
 	"github.com/kiln-nb/kiln/kernel/internal/wire"
 	"github.com/kiln-nb/kiln/kernel/internal/zmtp"
 )
@@ -40,8 +41,10 @@ type server struct {
 	shell, control          channel
 	iopub, stdin, heartbeat *zmtp.Socket
 	output                  *output
+	adapter                 *adapter.Adapter
 
 	cancelRequest atomic.Pointer[context.CancelFunc] // of the latest shell request
+	cancelDebug   atomic.Pointer[context.CancelFunc] // of the debug request that is being answered
 	inputReplies  atomic.Pointer[chan string]        // set while a line is awaited
 	stop          context.CancelFunc
 
@@ -147,11 +150,7 @@ func (s *server) start(running context.Context) {
 	s.control.socket.Route(s.receiver(s.control))
 
 	go s.serveShell(running)
-	go func() {
-		for r := range s.control.requests {
-			s.dispatch(running, controlHandlers, r)
-		}
-	}()
+	go s.serveControl(running)
 	go func() {
 		if _, err := s.interpreter(); err != nil {
 			s.log.Printf("cannot start the interpreter: %v", err)
@@ -194,7 +193,9 @@ func (s *server) serveShell(running context.Context) {
 }
 
 func (s *server) interrupt() {
-	if cancel := s.cancelRequest.Load(); cancel != nil {
-		(*cancel)()
+	for _, cancel := range []*context.CancelFunc{s.cancelRequest.Load(), s.cancelDebug.Load()} {
+		if cancel != nil {
+			(*cancel)()
+		}
 	}
 }

@@ -105,7 +105,7 @@ func TestRequestsWithNothingToSay(t *testing.T) {
 	} {
 		equal(t, c.Request(Shell, kind, Object{"code": "ab", "cursor_pos": 2}).Reply, want)
 	}
-	debug := c.Request(Control, "debug_request", Object{"seq": 7, "command": "debugInfo"}).Reply
+	debug := c.Request(Control, "debug_request", Object{"seq": 7, "command": "attach"}).Reply
 	equal(t, []any{debug["request_seq"], debug["success"]}, []any{7.0, false})
 
 	id := c.Send(Shell, "comm_open", Object{"comm_id": "c", "target_name": "unknown"})

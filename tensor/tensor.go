@@ -110,6 +110,7 @@ func Values[T any](t *Tensor) []T { return core.Values[T](t.stored()) }
 
 func init() {
 	erased.TensorValues = func(t, like any) any { return t.(*Tensor).stored().Slice(reflect.TypeOf(like).Elem()) }
+	erased.TensorComputed = func(t any) bool { return t.(*Tensor).stored().Computed() }
 }
 
 // String computes t, and returns its elements and then its dtype and shape. A long axis shows only its ends.

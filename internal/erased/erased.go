@@ -4,3 +4,6 @@ package erased
 
 // TensorValues is tensor.Values: it returns a slice of the same type as like. Package tensor sets it.
 var TensorValues func(t, like any) any
+
+// TensorComputed reports whether a *tensor.Tensor has been computed, and computes nothing. Package tensor sets it.
+var TensorComputed func(t any) bool

@@ -164,11 +164,8 @@ func Update(op int, target any, v unsafe.Pointer) {
 	t.Update(ops[op], p.UnsafePointer(), v)
 }
 
-// String shows the element type, the shape and the first active cells.
-func (f *Field) String() string {
-	if f == nil {
-		return "<nil>"
-	}
+// Summary shows the element type and the shape, and reads no cell.
+func (f *Field) Summary() string {
 	var kind any = f.Element.Go
 	if format := f.stored().Format(); format != nil {
 		kind = format
@@ -179,6 +176,19 @@ func (f *Field) String() string {
 	}
 	if !f.stored().InUse() { // looking must not fix the layout
 		return fmt.Sprintf("field of %v %v, not used yet", kind, shape)
+	}
+	if must(f.stored().Layout()).Grain != nil {
+		return fmt.Sprintf("sparse field of %v %v", kind, shape)
+	}
+	return fmt.Sprintf("field of %v %v", kind, shape)
+}
+
+// String adds the first active cells to the Summary.
+func (f *Field) String() string {
+	if f == nil {
+		return "<nil>"
+	} else if _, err := f.stored().Shape(); err != nil || !f.stored().InUse() {
+		return f.Summary()
 	}
 	const most = 16
 	isSparse, cells := must(f.stored().Layout()).Grain != nil, []string{}
@@ -195,10 +205,7 @@ func (f *Field) String() string {
 		}
 		cells = append(cells, text)
 	}
-	if isSparse {
-		return fmt.Sprintf("sparse field of %v %v: %v", kind, shape, cells)
-	}
-	return fmt.Sprintf("field of %v %v: %v", kind, shape, cells)
+	return fmt.Sprintf("%s: %v", f.Summary(), cells)
 }
 
 // Package field sets these, since only it can reach a tensor's insides. Each t is a *tensor.Tensor.

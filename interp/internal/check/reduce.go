@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -28,7 +29,7 @@ func (u *Unit) Reduce() *Reduced {
 	}
 	prog := ssa.NewProgram(u.session.fset, ssa.InstantiateGenerics|ssa.BareInits)
 	for pkg, objects := range n.packages {
-		u.session.createPackage(prog, pkg, objects)
+		u.createPackage(prog, pkg, objects)
 	}
 	decls := append([]ast.Decl{stub(u.Reached, u.info)}, u.decls...)
 	for _, v := range u.Vars {
@@ -65,7 +66,47 @@ func (u *Unit) SourceOf(f *types.Func) *source.Cell {
 	if u.Declares(f) {
 		return u.Cell
 	}
-	return u.session.generics[f].cell
+	g, _ := u.generic(f)
+	return g.cell
+}
+
+// generic returns the syntax of another cell's or a shell's function, if it is generic, and keeps it.
+func (u *Unit) generic(f *types.Func) (generic, bool) {
+	if g, ok := u.session.generics[f]; ok {
+		if u.generics == nil {
+			u.generics = map[*types.Func]generic{}
+		}
+		u.generics[f] = g
+	}
+	g, ok := u.generics[f]
+	return g, ok
+}
+
+// Functions returns those that the cell declares or leads to, and those of the given methods. It builds any that is an instance.
+func (r *Reduced) Functions(methods []*types.Selection) (all []*ssa.Function) {
+	seen := map[*ssa.Function]bool{}
+	add := func(fn *ssa.Function) {
+		if fn != nil && !seen[fn] {
+			seen[fn], all = true, append(all, fn)
+		}
+	}
+	for _, fn := range slices.Concat(r.Entries, r.Declared) {
+		add(fn)
+	}
+	for _, sel := range methods {
+		add(r.Program.MethodValue(sel))
+	}
+	for i := 0; i < len(all); i++ {
+		for _, b := range all[i].Blocks {
+			for _, instr := range b.Instrs {
+				for _, operand := range instr.Operands(nil) {
+					fn, _ := (*operand).(*ssa.Function)
+					add(fn)
+				}
+			}
+		}
+	}
+	return all
 }
 
 // stub returns a declaration from which go/ssa learns that a function or variable exists.
@@ -78,12 +119,12 @@ func stub(obj types.Object, info *types.Info) ast.Decl {
 	return &ast.FuncDecl{Name: id, Type: new(ast.FuncType)}
 }
 
-func (s *Session) createPackage(prog *ssa.Program, pkg *types.Package, objects []types.Object) {
+func (u *Unit) createPackage(prog *ssa.Program, pkg *types.Package, objects []types.Object) {
 	info, stubs := new(types.Info), &types.Info{Defs: map[*ast.Ident]types.Object{}}
 	var decls []ast.Decl
 	for _, obj := range objects {
 		f, _ := obj.(*types.Func)
-		if g, ok := s.generics[f]; ok {
+		if g, ok := u.generics[f]; ok {
 			*info, decls = *g.info, append(decls, g.decl)
 			stubs.Defs[g.decl.Name] = f
 		} else {
@@ -119,7 +160,7 @@ func (n *needs) add(obj types.Object) {
 	case *types.Var:
 		member = !obj.IsField()
 	case *types.Func:
-		g, generic := n.unit.session.generics[obj]
+		g, generic := n.unit.generic(obj)
 		member = generic || obj.Signature().Recv() == nil
 		if generic {
 			g.eachUse(func(id *ast.Ident, used types.Object) {

@@ -121,6 +121,7 @@ type Unit struct {
 	outer    *types.Scope
 	info     *types.Info
 	decls    []ast.Decl
+	generics map[*types.Func]generic // those of other cells that it uses, which the session may drop
 	imports  []types.Object
 	replaced []types.Object // methods of earlier types
 	undo     []func()
@@ -178,21 +179,14 @@ func (u *Unit) Commit(ran func(index int) bool) (dead []types.Object) {
 		}
 		s.names[obj.Name()] = obj
 	}
-	for _, obj := range u.imports {
-		bind(obj)
-	}
+	u.eachName(ran, bind)
 	for _, name := range u.pkg.Scope().Names() {
-		obj := u.pkg.Scope().Lookup(name)
-		if _, isVar := obj.(*types.Var); !isVar && !Hidden(obj) {
-			bind(obj)
-		} else if !isVar {
+		if obj, ok := u.pkg.Scope().Lookup(name).(*types.Func); ok && Hidden(obj) {
 			dead = append(dead, obj)
 		}
 	}
 	for i, v := range u.Vars {
-		if ran(i) {
-			bind(v.Var)
-		} else {
+		if !ran(i) {
 			dead = append(dead, v.Var)
 		}
 	}

@@ -24,6 +24,9 @@ func (f *function) instructions(instrs []ssa.Instruction) {
 
 // first lowers the first instruction, with any that make one step with it, and returns how many those are.
 func (f *function) first(instrs []ssa.Instruction) int {
+	if f.tracing != nil && f.mark(instrs[0]) {
+		return 1
+	}
 	f.computeInResult(instrs[0])
 	if v, ok := instrs[0].(*ssa.Alloc); ok {
 		if f.appendOne(v, instrs) {

@@ -18,6 +18,9 @@ import (
 
 // prepareHot returns the places at which compiled code may take over from the interpreter.
 func (f *function) prepareHot(fn *ssa.Function, blocks []*ssa.BasicBlock) map[*ssa.BasicBlock]hot.Entrance {
+	if f.tracing != nil {
+		return nil
+	}
 	return hot.Prepare(fn, hot.Lowering{
 		Body: f.body, Blocks: blocks, Types: f.types, Log: f.Hot, Operand: f.operand,
 		Callee: func(callee *ssa.Function) (reflect.Value, *rt.Func) {

@@ -39,7 +39,7 @@ func (k *link) asKernel(fn *ssa.Function, plain *rt.Body) *rt.Body {
 		return plain
 	}
 	compiled := *plain
-	compiled.Hot = nil // compiled code must not run it in order
+	compiled.Kernel, compiled.Hot = true, nil // compiled code must not run it in order
 	compiled.Run = rt.Steps{{Do: kernel.Run}}.Run
 	return &compiled
 }

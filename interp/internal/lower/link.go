@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"go/types"
+	"os"
 	"reflect"
 	"runtime"
 	"slices"
@@ -17,6 +18,7 @@ import (
 	"github.com/kiln-nb/kiln/internal/origin"
 	"github.com/kiln-nb/kiln/interp/internal/check"
 	"github.com/kiln-nb/kiln/interp/internal/compute"
+	"github.com/kiln-nb/kiln/interp/internal/debug"
 	"github.com/kiln-nb/kiln/interp/internal/flat"
 	"github.com/kiln-nb/kiln/interp/internal/hot"
 	"github.com/kiln-nb/kiln/interp/internal/lib"
@@ -36,12 +38,18 @@ type Linker struct {
 	vars    map[types.Object]unsafe.Pointer
 	funcs   map[types.Object]*slots
 	retired map[*types.TypeName]bool // replaced by a later declaration
+
+	records  []*record
+	debugger *debug.Debugger // nil while debugging is off
 }
 
 // NewLinker returns a linker to which nothing has been linked.
 func NewLinker(library *lib.Library) *Linker {
 	table := rtype.NewTable(library)
-	return &Linker{compute.NewLibrary(library, table), new(hot.Log), library, table, map[types.Object]unsafe.Pointer{}, map[types.Object]*slots{}, map[*types.TypeName]bool{}}
+	return &Linker{
+		Kernels: compute.NewLibrary(library, table), Hot: new(hot.Log), lib: library, types: table,
+		vars: map[types.Object]unsafe.Pointer{}, funcs: map[types.Object]*slots{}, retired: map[*types.TypeName]bool{},
+	}
 }
 
 // Forget drops the linker's hold on an object. Code that uses it keeps it alive.
@@ -59,6 +67,9 @@ func (l *Linker) Variable(v *types.Var) reflect.Value {
 	return reflect.NewAt(l.types.Of(v.Type()).Reflect(), l.vars[v]).Elem()
 }
 
+// Place has a variable that no cell declared lie at an address.
+func (l *Linker) Place(v *types.Var, at unsafe.Pointer) { l.vars[v] = at }
+
 // A link is the state of one call of Link.
 type link struct {
 	*Linker
@@ -69,11 +80,17 @@ type link struct {
 	// Goroutines of earlier cells may be running, so new slots are filled before old ones lead to them.
 	fill, replace []func()
 	undo          []func()
+
+	// These go into the cell's record.
+	lowered   map[*ssa.Function]*rt.Body
+	addresses map[types.Object]unsafe.Pointer
+	methods   []*types.Selection
+	tracing   *tracing // nil unless the cell is being lowered again, for the debugger
 }
 
 // Link lowers a cell and returns the functions that run it. If it fails, nothing has changed.
 func (l *Linker) Link(unit *check.Unit) (entries []func(), err error) {
-	k := &link{Linker: l, unit: unit, slots: map[*ssa.Function]*rt.Func{}}
+	k := l.newLink(unit)
 	linked := false
 	defer func() {
 		if !linked {
@@ -101,29 +118,52 @@ func (l *Linker) Link(unit *check.Unit) (entries []func(), err error) {
 	for _, fn := range reduced.Entries {
 		entries = append(entries, *(*func())(rt.FuncValue(k.slot(fn), l.types.Of(fn.Signature))))
 	}
+	k.lowerQueue(reduced)
+	if len(unit.NewMethodSets) > 0 {
+		l.retag()
+	}
+	l.types.Commit()
+	linked = true
+	if r := k.remember(); r != nil && l.debugger != nil {
+		if err := l.trace(r); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+		}
+	}
+	return entries, nil
+}
+
+func (l *Linker) newLink(unit *check.Unit) *link {
+	return &link{Linker: l, unit: unit, slots: map[*ssa.Function]*rt.Func{}, lowered: map[*ssa.Function]*rt.Body{}, addresses: map[types.Object]unsafe.Pointer{}}
+}
+
+// lowerQueue gives a body to each function that needs one, and then lets calls reach them.
+func (k *link) lowerQueue(reduced *check.Reduced) {
 	var methods []func()
-	for len(k.queue) > 0 {
+	for first := true; first || len(k.queue) > 0; first = false {
 		for ; len(k.queue) > 0; k.queue = k.queue[1:] {
-			slot, body := k.slots[k.queue[0]], k.asKernel(k.queue[0], k.lower(k.queue[0]))
+			slot, body := k.slots[k.queue[0]], k.body(k.queue[0])
 			if set := func() { slot.SetBody(body) }; slot.Body() == nil {
 				k.fill = append(k.fill, set)
 			} else {
 				k.replace = append(k.replace, set)
 			}
 		}
-		methods = append(methods, l.types.InstallMethods(func(sel *types.Selection) *rt.Func {
+		methods = append(methods, k.types.InstallMethods(func(sel *types.Selection) *rt.Func {
+			k.methods = append(k.methods, sel)
 			return k.slot(reduced.Program.MethodValue(sel))
 		})...)
 	}
 	for _, publish := range slices.Concat(k.fill, methods, k.replace) {
 		publish()
 	}
-	if len(unit.NewMethodSets) > 0 {
-		l.retag()
+}
+
+func (k *link) body(fn *ssa.Function) *rt.Body {
+	if k.tracing != nil {
+		return k.lowerTraced(fn, nil)
 	}
-	l.types.Commit()
-	linked = true
-	return entries, nil
+	k.lowered[fn] = k.asKernel(fn, k.lower(fn))
+	return k.lowered[fn]
 }
 
 func (l *Linker) retag() {
@@ -189,13 +229,17 @@ func (k *link) slot(fn *ssa.Function) *rt.Func {
 	if slot := k.slots[fn]; slot != nil {
 		return slot
 	}
+	if k.tracing != nil && k.tracing.slot(fn) != nil {
+		k.slots[fn] = k.tracing.slot(fn)
+		return k.slots[fn]
+	}
 	slot, known := new(rt.Func), false
 	obj := declaration(fn)
 	if obj != nil && (fn.Signature.Recv() != nil || obj.Name() != "init") {
 		slot, known = k.declaredSlot(obj, fn.TypeArgs())
 	}
 	k.slots[fn] = slot
-	if !known || k.unit.Declares(obj) {
+	if !known || k.unit.Declares(obj) && k.tracing == nil {
 		k.queue = append(k.queue, fn)
 	}
 	return slot
@@ -220,7 +264,10 @@ func (k *link) compiled(fn *ssa.Function) reflect.Value {
 
 // address returns where a package variable lies.
 func (k *link) address(obj types.Object) unsafe.Pointer {
-	if p := k.vars[obj]; p != nil {
+	if k.tracing != nil && k.tracing.address(obj) != nil {
+		return k.tracing.address(obj)
+	} else if p := k.vars[obj]; p != nil {
+		k.addresses[obj] = p
 		return p
 	}
 	symbol, err := k.lib.Symbol(obj)

@@ -144,8 +144,10 @@ func runOnce(once func() []reflect.Value) { once() }
 
 func (r *run) runGo(text string, show bool, drive func(once func() []reflect.Value)) error {
 	finished := make(chan struct{})
+	part := source.NewCell(r.request.Count, text)
+	part.Whole = r.request.Code
 	r.result = r.host.Run(r.ctx, Code{
-		Cell:   source.NewCell(r.request.Count, text),
+		Cell:   part,
 		Result: show && !r.request.Silent,
 		Panel:  !r.noPanel && !r.request.Silent,
 		Drive: func(once func() []reflect.Value) {

@@ -40,12 +40,14 @@ type Body struct {
 	// Run leaves the results in the frame. Once Failed is set it must return soon, with no more effects.
 	Run func(*Frame)
 	// Hot is what package hot keeps, to compile calls of it.
-	Hot any
+	Hot    any
+	Traced *Traced // nil unless this is the debugger's body
 
 	Defers      bool  // it may push deferred calls
 	LendsDefers bool  // a range-over-func body may push them
 	Recover     Steps // sets the results after a recovered panic
 	Wrapper     bool  // it only forwards a call, so recover looks through it
+	Kernel      bool  // Run launches compiled code
 
 	list uint8 // of spare frames, or zero
 }
@@ -77,6 +79,8 @@ func (fr *Frame) run(t *thread, extraDepth int) {
 		fr.fail(&Panic{Kind: FatalError, Value: fmt.Sprintf("stack overflow: calls nest more than %d deep", MaxDepth)})
 	case t.mustStop():
 		fr.interrupt()
+	case fr.Body.Traced != nil:
+		fr.Body.Traced.Around(fr, runTraced)
 	case fr.Body.Defers:
 		fr.runDeferring()
 	default:

@@ -30,7 +30,7 @@ var idle = &Task{cause: Panic{Kind: Stopped}}
 
 // Begin returns the task of a cell that is about to run.
 func Begin() *Task {
-	task := &Task{done: make(chan struct{})}
+	task := NewTask()
 	running.Store(task)
 	task.watch = time.AfterFunc(watchInterval, task.watchMemory)
 	return task

@@ -13,6 +13,7 @@ import (
 type Cell struct {
 	Count int
 	Text  string
+	Whole string        // the notebook's cell, of which Text is the Go between two magics; empty for the debugger's own
 	files []*token.File // each is one line of our own, and then Text with parts blanked
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/kiln-nb/kiln/internal/ir"
 	"github.com/kiln-nb/kiln/tensor/internal/disk"
 	"github.com/kiln-nb/kiln/tensor/internal/graph"
+	"github.com/kiln-nb/kiln/tensor/internal/schedule"
 )
 
 // Limits on a shape, far above what fits in memory or has a use.
@@ -59,6 +60,9 @@ func (v Value) Kind() ir.Kind { return v.node.Kind }
 
 // Lanes is the width of a vector dtype, and zero for any other.
 func (v Value) Lanes() int { return v.lanes }
+
+// Computed reports whether reading v would launch nothing.
+func (v Value) Computed() bool { return v.OnDisk() || schedule.Computed(v.node) }
 
 // Size counts the numbers in v: each lane is one.
 func (v Value) Size() int { return v.node.Size }

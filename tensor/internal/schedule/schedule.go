@@ -49,6 +49,13 @@ func realizeLocked(nodes []*graph.Node, keepAll bool) error {
 	return realize(nodes, keepAll, stop)
 }
 
+// Computed reports whether a node has its contents.
+func Computed(n *graph.Node) bool {
+	lock.Lock()
+	defer lock.Unlock()
+	return !isPending(n)
+}
+
 func isPending(n *graph.Node) bool { return n.Block == nil }
 
 func realize(nodes []*graph.Node, keepAll bool, stop interrupt.Watch) error {

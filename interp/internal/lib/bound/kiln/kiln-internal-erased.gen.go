@@ -15,11 +15,13 @@ import fs "io/fs"
 var FieldShell []byte
 var FieldSource fs.FS
 var TablePreview func(t any) (title string, rows [][]string)
+var TensorComputed func(t any) bool
 var TensorValues func(t any, like any) any
 `, Symbols: []any{
 			"FieldShell", &erased.FieldShell,
 			"FieldSource", &erased.FieldSource,
 			"TablePreview", &erased.TablePreview,
+			"TensorComputed", &erased.TensorComputed,
 			"TensorValues", &erased.TensorValues,
 		}},
 	}...)

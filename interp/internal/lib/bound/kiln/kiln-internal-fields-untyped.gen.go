@@ -36,6 +36,7 @@ func (*Field) Ptr(index []int) unsafe.Pointer
 func (*Field) Set(index []int, v unsafe.Pointer)
 func (*Field) Shape() []int
 func (*Field) String() string
+func (*Field) Summary() string
 func (*Field) Update(op int, index []int, v unsafe.Pointer)
 func (*Field) Values(slice any)
 var FromTensor func(like any, t any) *Field
