@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/files"
 	"github.com/kiln-nb/kiln/tensor/internal/core"
 	"github.com/kiln-nb/kiln/tensor/internal/formats"
 )
@@ -60,7 +61,7 @@ func archiveFormat(read archiveReader, write func(io.Writer, map[string]formats.
 					return fmt.Errorf("tensor %q: %w", name, err)
 				}
 			}
-			return formats.WriteFile(path, func(w io.Writer) error { return write(w, sources) })
+			return files.Write(path, func(w io.Writer) error { return write(w, sources) })
 		},
 	}
 }
@@ -80,7 +81,7 @@ func loadArrays(path string, read archiveReader) (map[string]*Tensor, error) {
 		return nil, err
 	}
 	ts := map[string]*Tensor{}
-	err = formats.ReadFile(path, func(file *io.SectionReader) error {
+	err = files.Read(path, func(file *io.SectionReader) error {
 		// The elements may be on the host twice, while they are unpacked, and on the device.
 		return read(file, core.RoomToLoad(d, 3), func(name string, a formats.Array) error {
 			v, err := core.FromBytes(d, a.Kind, a.Elements, a.Shape...)
@@ -104,7 +105,7 @@ func (t *Tensor) source() (formats.Source, error) {
 
 // writePacked replaces a file atomically, gzipped if its name says so.
 func writePacked(path string, write func(io.Writer) error) error {
-	return formats.WriteFile(path, func(w io.Writer) error {
+	return files.Write(path, func(w io.Writer) error {
 		if !isGzipName(path) {
 			return write(w)
 		}

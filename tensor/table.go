@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/files"
 	"github.com/kiln-nb/kiln/internal/ir"
 	"github.com/kiln-nb/kiln/tensor/internal/core"
-	"github.com/kiln-nb/kiln/tensor/internal/formats"
 	"github.com/kiln-nb/kiln/tensor/internal/table"
 )
 
@@ -53,7 +53,7 @@ func readColumns(path string) (d *device.Device, columns []table.Column, err err
 	if d, err = device.Default(); err != nil {
 		return nil, nil, err
 	}
-	err = formats.ReadFile(path, func(file *io.SectionReader) error {
+	err = files.Read(path, func(file *io.SectionReader) error {
 		r, err := unpacked(file)
 		if err != nil {
 			return fmt.Errorf("it is cut off or damaged: %w", err)

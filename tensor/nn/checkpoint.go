@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kiln-nb/kiln/internal/files"
 	"github.com/kiln-nb/kiln/internal/host"
 	"github.com/kiln-nb/kiln/tensor/internal/core"
 	"github.com/kiln-nb/kiln/tensor/internal/formats"
@@ -36,7 +37,7 @@ func Save(path string, state ...any) error {
 			values, sources[name] = append(values, slot.value), slot.flat()
 		}
 		core.Realize(values...)
-		return formats.WriteFile(path, func(w io.Writer) error { return formats.WriteSafetensors(w, sources, metadata) })
+		return files.Write(path, func(w io.Writer) error { return formats.WriteSafetensors(w, sources, metadata) })
 	})
 	if err != nil {
 		return fmt.Errorf("cannot save %s: %w", path, err)
@@ -49,7 +50,7 @@ func Save(path string, state ...any) error {
 // the models. Tensors stay on their devices. If anything does not match, nothing changes.
 func Load(path string, state ...any) error {
 	err := withSlots(state, func(s slots) error {
-		return formats.ReadFile(path, s.restore)
+		return files.Read(path, s.restore)
 	})
 	if err != nil {
 		return fmt.Errorf("cannot load %s: %w", path, err)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/edsrzf/mmap-go"
 
-	"github.com/kiln-nb/kiln/tensor/internal/formats"
+	"github.com/kiln-nb/kiln/internal/files"
 )
 
 // A file is mapped from its first use until it is unreachable.
@@ -51,7 +51,7 @@ func newFile(name string, contents io.WriterTo) (*file, error) {
 // open writes the file if that is still to do, and maps it. After a failure it can be tried again.
 func (f *file) open() error {
 	if f.contents != nil {
-		if err := formats.WriteFile(f.path, func(w io.Writer) error { _, err := f.contents.WriteTo(w); return err }); err != nil {
+		if err := files.Write(f.path, func(w io.Writer) error { _, err := f.contents.WriteTo(w); return err }); err != nil {
 			return err
 		}
 		f.contents = nil
@@ -59,7 +59,7 @@ func (f *file) open() error {
 	if f.handle != nil {
 		return nil
 	}
-	info, err := formats.StatFile(f.path)
+	info, err := files.Stat(f.path)
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package formats
+package files
 
 import (
 	"bytes"

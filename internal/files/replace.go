@@ -1,6 +1,6 @@
 //go:build !windows
 
-package formats
+package files
 
 import (
 	"io"

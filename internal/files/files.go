@@ -1,4 +1,5 @@
-package formats
+// Package files reads and replaces the files that users name, with errors that say what is wrong.
+package files
 
 import (
 	"bufio"
@@ -9,9 +10,9 @@ import (
 	"path/filepath"
 )
 
-// ReadFile hands read the contents of a file. Its errors leave the path for the caller to name.
-func ReadFile(path string, read func(file *io.SectionReader) error) error {
-	info, err := StatFile(path)
+// Read hands read the contents of a file. Its errors leave the path for the caller to name.
+func Read(path string, read func(file *io.SectionReader) error) error {
+	info, err := Stat(path)
 	if err != nil {
 		return err
 	}
@@ -30,8 +31,8 @@ func ReadFile(path string, read func(file *io.SectionReader) error) error {
 	return read(io.NewSectionReader(file, 0, info.Size()))
 }
 
-// StatFile describes a path that must lead to an ordinary file. Opening a pipe could wait for ever.
-func StatFile(path string) (fs.FileInfo, error) {
+// Stat describes a path that must lead to an ordinary file. Opening a pipe could wait for ever.
+func Stat(path string) (fs.FileInfo, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -44,13 +45,13 @@ func StatFile(path string) (fs.FileInfo, error) {
 	return info, nil
 }
 
-// WriteFile replaces a file with what write gives. If that fails or panics, the old file stays.
+// Write replaces a file with what write gives. If that fails or panics, the old file stays.
 // Its errors leave the path for the caller to name.
-func WriteFile(path string, write func(w io.Writer) error) error {
+func Write(path string, write func(w io.Writer) error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target // so that a link stays one
 	}
-	if info, err := StatFile(path); err == nil && info.Mode().Perm()&0o222 == 0 {
+	if info, err := Stat(path); err == nil && info.Mode().Perm()&0o222 == 0 {
 		return errors.New("it is read-only")
 	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
