@@ -104,7 +104,7 @@ func TestLabTriesEachToolAndInstallsOnce(t *testing.T) {
 		}
 	}
 	if said := first.String(); !strings.Contains(said, "cannot install JupyterLab with micromamba") ||
-		!strings.HasSuffix(said, "\n-m pip install jupyterlab\n") || second.Len() > 0 {
+		!strings.HasSuffix(said, "\n-m pip install jupyterlab jupyterlab_widgets\n") || second.Len() > 0 {
 		t.Errorf("said %q, and then %q", said, second.String())
 	}
 }
@@ -113,5 +113,17 @@ func TestLabSaysWhatIsMissing(t *testing.T) {
 	onlyTools(t, nil)
 	if _, err := Lab(io.Discard); err == nil || !strings.Contains(err.Error(), "no micromamba, conda or python3") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestLabSaysIfWidgetsAreMissing(t *testing.T) {
+	data := t.TempDir()
+	onlyTools(t, map[string]string{"jupyter-lab": "", "jupyter": `echo '{"data": ["/nowhere", "` + data + `"]}'`})
+	var without, with strings.Builder
+	must(Lab(&without))
+	write(t, filepath.Join(data, "labextensions/@jupyter-widgets/jupyterlab-manager/package.json"), "{}")
+	must(Lab(&with))
+	if !strings.Contains(without.String(), "pip install jupyterlab_widgets") || with.Len() > 0 {
+		t.Errorf("said %q, and then %q", without.String(), with.String())
 	}
 }

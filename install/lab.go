@@ -13,8 +13,16 @@ import (
 )
 
 // Lab returns the command line that starts JupyterLab. If none is installed it
-// makes a private environment, and reports on that to progress.
+// makes a private environment, and reports on that to progress, as it does if widgets would not work.
 func Lab(progress io.Writer) ([]string, error) {
+	lab, err := findLab(progress)
+	if err == nil {
+		adviseOnWidgets(lab, progress)
+	}
+	return lab, err
+}
+
+func findLab(progress io.Writer) ([]string, error) {
 	if program, err := exec.LookPath("jupyter-lab"); err == nil {
 		return []string{program}, nil
 	}
@@ -65,12 +73,12 @@ func (e environment) ready() bool {
 // recipes lists the ways to make e, best first. Each is a list of commands.
 func (e environment) recipes() [][][]string {
 	conda := func(tool string) [][]string {
-		return [][]string{{tool, "create", "--yes", "--prefix", string(e), "--override-channels", "--channel", "conda-forge", "jupyterlab"}}
+		return [][]string{{tool, "create", "--yes", "--prefix", string(e), "--override-channels", "--channel", "conda-forge", "jupyterlab", widgetsPackage}}
 	}
 	return [][][]string{
 		conda("micromamba"),
 		conda("conda"),
-		{{python(), "-m", "venv", string(e)}, {e.program("python"), "-m", "pip", "install", "jupyterlab"}},
+		{{python(), "-m", "venv", string(e)}, {e.program("python"), "-m", "pip", "install", "jupyterlab", widgetsPackage}},
 	}
 }
 

@@ -54,7 +54,9 @@ func (d *debugger) Running() bool {
 	return d.running()
 }
 
-func (d *debugger) running() bool { return d.session.running != nil && !d.Stopped() }
+func (d *debugger) running() bool {
+	return (d.session.running != nil || d.session.calling) && !d.Stopped()
+}
 
 func (d *debugger) Locals(frame int) (locals []cell.Variable, err error) {
 	bindings, err := d.Bindings(frame)

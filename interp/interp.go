@@ -35,6 +35,7 @@ type Session struct {
 	mutex    sync.Mutex
 	debugger *debug.Debugger // nil while debugging is off
 	running  *check.Unit     // linked, and not yet committed
+	calling  bool            // Call is running code, though no cell is
 }
 
 var _ cell.Interpreter = (*Session)(nil)

@@ -12,6 +12,7 @@ import (
 	"weak"
 
 	"github.com/kiln-nb/kiln/internal/cell"
+	"github.com/kiln-nb/kiln/internal/display"
 	"github.com/kiln-nb/kiln/internal/interrupt"
 	"github.com/kiln-nb/kiln/interp/internal/magic"
 	"github.com/kiln-nb/kiln/interp/internal/modules"
@@ -77,6 +78,9 @@ func (s *Session) begin() *rt.Task {
 }
 
 func (s host) Reset() {
+	if stage, ok := display.CurrentStage(); ok {
+		stage.CloseWidgets()
+	}
 	for _, task := range s.tasks {
 		if task := task.Value(); task != nil {
 			task.Stop(rt.Stopped, nil)

@@ -19,15 +19,20 @@ import (
 // compiled code is then left behind, and unwinds if that code ever returns.
 const patience = 300 * time.Millisecond
 
-// run runs a linked cell on a goroutine of its own, which it can abandon.
+// run runs a linked cell.
 func (s *Session) run(ctx context.Context, unit *check.Unit, entries []func(), code magic.Code) cell.Outcome {
-	defer display.BeginCell(code.Panel)()
-	task := s.begin()
-	defer task.End()
 	unlock := s.lock()
 	result := s.resultOf(unit)
 	once := s.repeatable(unit, entries, result)
 	unlock()
+	return s.supervise(ctx, unit, result, once, code)
+}
+
+// supervise drives code on a goroutine of its own, which it can abandon. Outside a cell, unit is nil.
+func (s *Session) supervise(ctx context.Context, unit *check.Unit, result result, once func() []reflect.Value, code magic.Code) cell.Outcome {
+	defer display.BeginCell(code.Panel)()
+	task := s.begin()
+	defer task.End()
 	done := make(chan cell.Outcome, 1)
 	if ctx.Err() != nil {
 		task.Stop(rt.Stopped, nil)
@@ -75,7 +80,7 @@ func (s *Session) run(ctx context.Context, unit *check.Unit, entries []func(), c
 	case <-time.After(patience):
 	}
 	p := task.Cause()
-	if at := origin.Current(); at.Cell() == unit.Cell.Count && at != 0 {
+	if at := origin.Current(); unit != nil && at.Cell() == unit.Cell.Count && at != 0 {
 		p.Trace = []rt.Location{{Body: &rt.Body{Source: unit.Cell}, Pos: at}}
 	}
 	return cell.Outcome{Err: panicError(p)}

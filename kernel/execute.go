@@ -15,7 +15,7 @@ import (
 type executeRequest struct {
 	Code        string
 	Silent      bool
-	AllowStdin  bool              `json:"allow_stdin"`
+	AllowStdin  *bool             `json:"allow_stdin"`
 	Expressions map[string]string `json:"user_expressions"`
 	// These two are true when absent.
 	StoreHistory *bool `json:"store_history"`
@@ -32,7 +32,10 @@ func (s *server) execute(ctx context.Context, r *request, content executeRequest
 	if stored {
 		s.count++
 	}
-	closeInput := s.openInput(ctx, r, content.AllowStdin)
+	if !content.Silent {
+		s.widgets.enterCell(r.Message, !unlessFalse(content.AllowStdin))
+	}
+	closeInput := s.openInput(ctx, r, content.AllowStdin != nil && *content.AllowStdin)
 	outcome := s.run(ctx, r, cell.Request{Code: content.Code, Count: s.count, Silent: content.Silent})
 	closeInput()
 	if stored {
@@ -71,6 +74,7 @@ func (s *server) run(ctx context.Context, r *request, c cell.Request) cell.Outco
 
 func (s *server) interpret(ctx context.Context, c cell.Request) cell.Outcome {
 	defer s.output.streams.Drain()
+	defer s.output.diverted.Store(nil) // an interrupt may leave a pane's function stuck
 	interpreter, err := s.interpreter()
 	if err != nil {
 		return cell.Fail("StartError", err.Error())

@@ -19,11 +19,12 @@ type object = map[string]any
 
 type request struct {
 	*wire.Message
-	socket   *zmtp.Socket
-	sender   string
-	received time.Time
-	aborted  bool   // it was waiting when a cell failed
-	after    func() // if set by the handler, runs once the request is fully answered
+	socket    *zmtp.Socket
+	sender    string
+	received  time.Time
+	aborted   bool   // it was waiting when a cell failed
+	overtakes bool   // it came on the shell channel, but waits for no cell
+	after     func() // if set by the handler, runs once the request is fully answered
 }
 
 // A handler returns the content of the reply, or nil for a message that has none.
@@ -36,10 +37,6 @@ var shellHandlers = map[string]handler{
 	"inspect_request":     with((*server).inspect),
 	"is_complete_request": with((*server).isComplete),
 	"history_request":     with((*server).recall),
-	"comm_info_request":   constant(object{"status": "ok", "comms": object{}}),
-	"comm_open":           with((*server).refuseComm),
-	"comm_msg":            constant(nil),
-	"comm_close":          constant(nil),
 	"shutdown_request":    with((*server).shutdown), // older clients send it here
 }
 
@@ -62,14 +59,10 @@ func with[T any](handle func(*server, context.Context, *request, T) object) hand
 	}
 }
 
-func constant(reply object) handler {
-	return func(*server, context.Context, *request) (object, error) { return reply, nil }
-}
-
 // dispatch answers r between a busy and an idle status. Every request gets a
 // reply, even a bad one, so that no client waits for ever.
 func (s *server) dispatch(ctx context.Context, handlers map[string]handler, r *request) {
-	s.output.status(r.Message, "busy")
+	s.announce(r, "busy")
 	var reply object
 	var err error
 	if handle, ok := handlers[r.Type]; ok {
@@ -85,7 +78,7 @@ func (s *server) dispatch(ctx context.Context, handlers map[string]handler, r *r
 	if name, ok := strings.CutSuffix(r.Type, "_request"); ok {
 		r.socket.Send(r.sender, s.codec.Encode(r.Route, name+"_reply", r.Message, reply))
 	}
-	s.output.status(r.Message, "idle")
+	s.announce(r, "idle")
 	if r.after != nil {
 		r.after()
 	}
@@ -121,14 +114,4 @@ func (s *server) shutdown(_ context.Context, r *request, content struct{ Restart
 	s.interrupt()
 	r.after = s.stop
 	return object{"status": "ok", "restart": content.Restart}
-}
-
-type commRequest struct {
-	ID string `json:"comm_id"`
-}
-
-// refuseComm closes a comm at once, as the protocol asks when its target is unknown.
-func (s *server) refuseComm(_ context.Context, r *request, content commRequest) object {
-	s.output.publish(r.Message, "comm_close", object{"comm_id": content.ID, "data": object{}})
-	return nil
 }

@@ -41,12 +41,16 @@ type server struct {
 	shell, control          channel
 	iopub, stdin, heartbeat *zmtp.Socket
 	output                  *output
+	widgets                 *widgets
 	adapter                 *adapter.Adapter
 
 	cancelRequest atomic.Pointer[context.CancelFunc] // of the latest shell request
 	cancelDebug   atomic.Pointer[context.CancelFunc] // of the debug request that is being answered
 	inputReplies  atomic.Pointer[chan string]        // set while a line is awaited
 	stop          context.CancelFunc
+
+	announcing sync.Mutex
+	underWay   *request // what the shell's goroutine has announced that it is busy with
 
 	// These belong to the shell's goroutine.
 	count   int
@@ -94,7 +98,8 @@ func Serve(config Config) error {
 	}
 	defer s.output.streams.Close()
 	s.log.SetOutput(s.output.streams.Stderr)
-	defer display.Attach(s.output)()
+	s.widgets = newWidgets(s.output)
+	defer display.Attach(s.widgets)()
 
 	running, stop := context.WithCancel(context.Background())
 	defer stop()
@@ -171,25 +176,44 @@ func (s *server) receiver(c channel) zmtp.Handler {
 			s.log.Printf("dropped a message: %v", err)
 			return
 		}
-		c.requests <- &request{Message: m, socket: c.socket, sender: identity, received: time.Now()}
+		r := &request{Message: m, socket: c.socket, sender: identity, received: time.Now()}
+		if r.overtakes = c == s.shell && commHandlers[m.Type] != nil; r.overtakes {
+			s.dispatch(context.Background(), commHandlers, r) // here, so that it is done before any cell sent after it
+		} else {
+			c.requests <- r
+		}
 	}
 }
 
 func (s *server) serveShell(running context.Context) {
 	for running.Err() == nil {
-		var r *request
-		if len(s.aborted) > 0 {
-			r, s.aborted = s.aborted[0], s.aborted[1:]
-		} else {
-			r = <-s.shell.requests
-		}
+		r := s.next()
 		// Set before the busy status, so that a client that has seen it can interrupt.
 		// The context is released by forgetting it: to cancel it would be an interrupt.
 		ctx, cancel := context.WithCancel(context.Background())
 		s.cancelRequest.Store(&cancel)
-		s.dispatch(ctx, shellHandlers, r)
+		if r == nil {
+			s.redraw(ctx)
+		} else {
+			s.dispatch(ctx, shellHandlers, r)
+		}
 		s.cancelRequest.Store(nil)
 	}
+}
+
+// next waits for a shell request. It returns nil if there is none and a control has changed.
+func (s *server) next() (r *request) {
+	if len(s.aborted) > 0 {
+		r, s.aborted = s.aborted[0], s.aborted[1:]
+		return r
+	} else if len(s.shell.requests) > 0 {
+		return <-s.shell.requests
+	}
+	select {
+	case r = <-s.shell.requests:
+	case <-s.widgets.changed:
+	}
+	return r
 }
 
 func (s *server) interrupt() {

@@ -24,15 +24,16 @@ var (
 	directPace = pace{5000, 5000, 16_000_000, 8_000_000}
 )
 
-// An output publishes on iopub. It is the display.Sink of the process.
+// An output publishes on iopub. It is a display.Sink.
 type output struct {
 	codec   *wire.Codec
 	socket  *zmtp.Socket
 	streams *capture.Capture
 	pace    pace
 
-	latest atomic.Pointer[destination]
-	muted  atomic.Bool
+	latest   atomic.Pointer[destination]
+	muted    atomic.Bool
+	diverted atomic.Pointer[drawing] // set while a pane is drawn
 }
 
 // A destination is the cell that gets output, from its start until the next
@@ -99,15 +100,23 @@ func (o *output) send(kind string, content object) {
 	o.socket.Yield()
 }
 
-func (o *output) stream(name, text string) { o.add("stream", object{"name": name, "text": text}) }
+func (o *output) stream(name, text string) {
+	if text != "" && !o.diverted.Load().take(part{stream: name, text: text}) {
+		o.add("stream", object{"name": name, "text": text})
+	}
+}
 
 func (o *output) Show(id string, b display.Bundle) {
 	o.streams.Flush()
-	o.add("display_data", bundleContent(id, b))
+	if !o.diverted.Load().take(part{id: id, bundle: b}) {
+		o.add("display_data", bundleContent(id, b))
+	}
 }
 
 func (o *output) Update(id string, b display.Bundle) {
-	o.send("update_display_data", bundleContent(id, b))
+	if !o.diverted.Load().update(id, b) {
+		o.send("update_display_data", bundleContent(id, b))
+	}
 }
 
 func bundleContent(id string, b display.Bundle) object {

@@ -67,9 +67,13 @@ func sign(parts [][]byte) []byte {
 
 // Frames returns a signed message and its id. The signature is the second frame.
 func (c *Client) Frames(kind string, content any) (frames [][]byte, id string) {
+	return c.frames(kind, Object{}, content)
+}
+
+func (c *Client) frames(kind string, metadata Object, content any) (frames [][]byte, id string) {
 	id = uuid.NewString()
 	var parts [][]byte
-	for _, part := range []any{Object{"msg_id": id, "msg_type": kind, "version": "5.5"}, Object{}, Object{}, content} {
+	for _, part := range []any{Object{"msg_id": id, "msg_type": kind, "version": "5.5"}, Object{}, metadata, content} {
 		text, err := json.Marshal(part)
 		check(c.kernel.t, err)
 		parts = append(parts, text)
@@ -86,7 +90,13 @@ func (c *Client) SendFrames(channel Channel, frames [][]byte) {
 // Send sends a message and returns its id.
 func (c *Client) Send(channel Channel, kind string, content any) string {
 	c.kernel.t.Helper()
-	frames, id := c.Frames(kind, content)
+	return c.SendWith(channel, kind, Object{}, content)
+}
+
+// SendWith is Send for a message that has metadata.
+func (c *Client) SendWith(channel Channel, kind string, metadata Object, content any) string {
+	c.kernel.t.Helper()
+	frames, id := c.frames(kind, metadata, content)
 	c.SendFrames(channel, frames)
 	return id
 }

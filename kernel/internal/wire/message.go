@@ -35,11 +35,12 @@ var schemes = map[string]func() hash.Hash{
 
 // A Message is a checked message from a client.
 type Message struct {
-	Type    string
-	Route   [][]byte        // the frames before the delimiter, which a reply repeats
-	Header  json.RawMessage // as sent, to be the parent of what follows from it
-	Content json.RawMessage
-	Buffers [][]byte
+	Type     string
+	Route    [][]byte        // the frames before the delimiter, which a reply repeats
+	Header   json.RawMessage // as sent, to be the parent of what follows from it
+	Metadata json.RawMessage // unchecked
+	Content  json.RawMessage
+	Buffers  [][]byte
 }
 
 // A Codec speaks for one kernel. It may be used from any goroutine.
@@ -102,7 +103,7 @@ func (c *Codec) Decode(frames [][]byte) (*Message, error) {
 	if !json.Valid(parts[3]) {
 		return nil, errors.New("its content is not JSON")
 	}
-	return &Message{Type: header.Type, Route: frames[:at], Header: parts[0], Content: parts[3], Buffers: rest[1+signedParts:]}, nil
+	return &Message{Type: header.Type, Route: frames[:at], Header: parts[0], Metadata: parts[2], Content: parts[3], Buffers: rest[1+signedParts:]}, nil
 }
 
 func (c *Codec) replayed(signature string) bool {
@@ -121,6 +122,11 @@ func (c *Codec) replayed(signature string) bool {
 // Encode returns the frames of a new message. Its parent may be nil.
 // Content that JSON cannot express is the caller's bug, and a panic.
 func (c *Codec) Encode(route [][]byte, kind string, parent *Message, content any) [][]byte {
+	return c.EncodeWith(route, kind, parent, struct{}{}, content)
+}
+
+// EncodeWith is Encode for a message that has metadata.
+func (c *Codec) EncodeWith(route [][]byte, kind string, parent *Message, metadata, content any) [][]byte {
 	header := marshal(map[string]string{
 		"msg_id":   uuid.NewString(),
 		"msg_type": kind,
@@ -129,8 +135,7 @@ func (c *Codec) Encode(route [][]byte, kind string, parent *Message, content any
 		"date":     time.Now().UTC().Format("2006-01-02T15:04:05.000000Z"),
 		"version":  Version,
 	})
-	empty := []byte("{}")
-	parts := [][]byte{header, empty, empty, marshal(content)}
+	parts := [][]byte{header, []byte("{}"), marshal(metadata), marshal(content)}
 	if parent != nil {
 		parts[1] = parent.Header
 	}

@@ -14,12 +14,16 @@ func init() {
 import iter "iter"
 func Animate(frames int, frame func(i int) any)
 func Bar(x any, y any) *Plot
+func Button(name string) func() bool
+func Checkbox(name string, start bool) func() bool
 type Display struct{unexported int}
 func (*Display) Update(v any)
+func Dropdown(name string, options ...string) func() string
 func HTML(source string) *View
 func Heatmap(values any) *Plot
 func Hist(values any, bins int) *Plot
 func Image(pixels any) *Plot
+func Interact(draw func() any)
 func Line(x any, y any) *Plot
 func Markdown(source string) *View
 type Plot struct{unexported []int}
@@ -39,22 +43,28 @@ func (*Plot) YTicks(names ...string) *Plot
 func Progress(n int) iter.Seq[int]
 func Scatter(x any, y any) *Plot
 func Show(v any) *Display
+func Slider(name string, lo float64, hi float64, start float64) func() float64
 type View struct{unexported int}
 func (*View) String() string
 `, Symbols: []any{
 			"Animate", viz.Animate,
 			"Bar", viz.Bar,
+			"Button", viz.Button,
+			"Checkbox", viz.Checkbox,
 			"Display", (*viz.Display)(nil),
+			"Dropdown", viz.Dropdown,
 			"HTML", viz.HTML,
 			"Heatmap", viz.Heatmap,
 			"Hist", viz.Hist,
 			"Image", viz.Image,
+			"Interact", viz.Interact,
 			"Line", viz.Line,
 			"Markdown", viz.Markdown,
 			"Plot", (*viz.Plot)(nil),
 			"Progress", viz.Progress,
 			"Scatter", viz.Scatter,
 			"Show", viz.Show,
+			"Slider", viz.Slider,
 			"View", (*viz.View)(nil),
 		}},
 	}...)
