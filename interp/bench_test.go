@@ -93,7 +93,7 @@ func deferring(c *Counter) { defer c.Add(1) }`
 // BenchmarkLeavingCompiledCode times a turn of a loop that leaves its compiled code and enters it again.
 func BenchmarkLeavingCompiledCode(b *testing.B) {
 	s := newSession(b)
-	defer events.Watch(func(events.Event) {})()
+	defer events.Tally(func(events.Event) {})()
 	execute(b, s, 1, &scriptCell{code: "%profile off\nfunc fib(n int) int { if n < 2 { return n }; return fib(n-1) + fib(n-2) }\nf := fib\nf(36)"})
 	b.ResetTimer()
 	execute(b, s, 2, &scriptCell{code: fmt.Sprintf("for range %d { f(1) }", b.N)})

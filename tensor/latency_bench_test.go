@@ -11,7 +11,7 @@ import (
 
 // BenchmarkOverhead times work whose kernels take next to no time. Somebody is watching, as in a cell.
 func BenchmarkOverhead(b *testing.B) {
-	defer events.Watch(func(events.Event) {})()
+	defer events.Tally(func(events.Event) {})()
 	tiny, x, y := tensor.Ones(4).Realize(), tensor.Randn(32, 8).Realize(), tensor.Randn(32, 1).Realize()
 	l1, l2, l3 := nn.NewLinear(8, 32), nn.NewLinear(32, 32), nn.NewLinear(32, 1)
 	opt := optim.Adam(nn.Params(l1, l2, l3), 1e-5)

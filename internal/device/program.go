@@ -22,6 +22,7 @@ type Program struct {
 	kernel     *ir.Kernel   // after the passes; nil once compiled, or if it was recalled
 	executable Executable
 	reported   bool // its Compile event has been published
+	hidden     bool
 }
 
 type programCache struct {
@@ -131,9 +132,13 @@ func (d *Device) Compile(programs []*Program, origins []origin.Pos, stop interru
 }
 
 func (p *Program) report(at origin.Pos, start time.Time, took time.Duration) {
-	p.reported = true
-	events.Publish(events.Event{Kind: events.Compile, Program: &p.Program, Origin: at, Start: start, Duration: took})
+	if p.reported = true; !p.hidden {
+		events.Publish(events.Event{Kind: events.Compile, Program: &p.Program, Origin: at, Start: start, Duration: took})
+	}
 }
+
+// Hide keeps a program that is not compiled yet out of all events, for one that is Kiln's own business.
+func (p *Program) Hide() { p.hidden = true }
 
 // A Bill is what a launch is reported as.
 type Bill struct {
@@ -151,13 +156,30 @@ func (p *Program) Launch(l *Launch, bill Bill) error {
 	if p.device.queue != nil {
 		defer p.device.noteQueued(p, bill)
 	}
-	if l.receipt = (Receipt{}); !events.Watched() {
+	if l.receipt = (Receipt{}); !events.Watched() || p.hidden {
 		return p.executable.Run(l)
+	}
+	if p.device.queue == nil {
+		return p.runWatched(l, &events.Site{Program: &p.Program, Origin: bill.Origin, Bytes: bill.Bytes, Flops: bill.Flops})
 	}
 	start := time.Since(epoch)
 	l.receipt = Receipt{&p.Program, bill, start}
 	err := p.executable.Run(l)
 	l.TakeReceipt().Took(time.Since(epoch) - start)
+	return err
+}
+
+// runWatched is for a launch that is over when Run returns.
+func (p *Program) runWatched(l *Launch, site *events.Site) error {
+	if pass, ok := site.Count(); ok {
+		err := p.executable.Run(l)
+		pass.End()
+		return err
+	}
+	start := time.Since(epoch)
+	err := p.executable.Run(l)
+	took := time.Since(epoch) - start
+	site.Report(epoch.Add(start), took)
 	return err
 }
 

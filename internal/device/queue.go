@@ -26,7 +26,7 @@ type Receipt struct {
 	start   time.Duration // after epoch
 }
 
-// TakeReceipt makes it the back end's job to report the launch, which is otherwise said to last as long as Run.
+// TakeReceipt makes it a Queue's job to report the launch, which is otherwise said to last as long as Run.
 func (l *Launch) TakeReceipt() Receipt {
 	r := l.receipt
 	l.receipt = Receipt{}
@@ -40,7 +40,7 @@ func (r Receipt) Wanted() bool { return r.program != nil }
 func (r Receipt) Took(d time.Duration) {
 	if r.Wanted() {
 		events.Publish(events.Event{
-			Kind: events.Launch, Program: r.program, Origin: r.bill.Origin,
+			Kind: events.Launch, Queued: true, Program: r.program, Origin: r.bill.Origin,
 			Start: epoch.Add(r.start), Duration: d, Bytes: r.bill.Bytes, Flops: r.bill.Flops,
 		})
 	}

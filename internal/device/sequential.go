@@ -19,6 +19,7 @@ type Sequential interface {
 type Code struct {
 	events.Program
 	Address uintptr // of a C function
+	Began   time.Time
 	Took    time.Duration
 }
 
@@ -33,7 +34,7 @@ func CompileProgram(p *ir.Program) (*Code, error) {
 	if err != nil {
 		return nil, err
 	}
-	code := &Code{Program: events.Program{Name: p.Name, Device: d.Name}}
+	code := &Code{Program: events.Program{Name: p.Name, Device: d.Name}, Began: start}
 	code.Address, code.Source, code.Language, err = d.backend.(Sequential).CompileProgram(p)
 	code.Took = time.Since(start)
 	return code, err

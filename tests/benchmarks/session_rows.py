@@ -1,8 +1,9 @@
 """Measures what a session feels like: how soon it answers, and whether it ages."""
 
+from functools import partial
 from statistics import median
 
-from report import Section, duration, row, verdict
+from report import Section, duel, duration, row, verdict
 from scale import REPEATS, size
 from session import Session
 from training_works import MLP
@@ -91,7 +92,34 @@ def completion() -> None:
         row(f"Completion, slowest kind, {name} request", duration(seconds), "", "", "20 ms", verdict(seconds <= 0.02))
 
 
+# What each defines, and its launch.
+TINY_LAUNCHES = {
+    "a tensor": ("x := tensor.Ones(4).Realize()", "x.Add(1).Realize()"),
+    "a //kiln:kernel": ("s := make([]float32, 4)\n//kiln:kernel\nfunc bump(s []float32) { for i := range s { s[i]++ } }", "bump(s)"),
+    "compiled plain Go": ("func fib(n int) int { if n < 2 { return n }; return fib(n-1) + fib(n-2) }\nf := fib\nf(38)", "f(1)"),
+}
+
+
+def panel_cost() -> None:
+    """Times whole cells, so the drawing and sending of the panel count too."""
+    launches = size(1_000_000)
+    for name, (setup, launch) in TINY_LAUNCHES.items():
+        with Session("kiln") as kiln:
+            kiln.run(setup)
+            cell = f"for range {launches} {{ {launch} }}"
+            kiln.run(cell)
+            counted = sum(k["calls"] for k in kiln.run(cell).kernels)
+            if counted < launches:
+                raise RuntimeError(f"the panel counts {counted} of {launches} launches of {name}")
+
+            def seconds(profile: str) -> float:
+                return kiln.run(f"%profile {profile}\n{cell}").seconds
+
+            on, off, ratio = duel(partial(seconds, "on"), partial(seconds, "off"))
+        row(f"A million launches of {name}: with the panel, and without", duration(on), duration(off), f"{1 / ratio - 1:+.1%}", "+5%", verdict(1 / ratio < 1.05))
+
+
 def section() -> Section:
-    rows = {"Latency": latency, "Completion": completion, "Long session": long_session, "Session memory": rerun_memory}
+    rows = {"Latency": latency, "Completion": completion, "Long session": long_session, "Session memory": rerun_memory, "Panel": panel_cost}
     columns = ["Work", "Kiln", "Beside", "Ratio", "Target", "Met"]
     return Section("session", "The session", columns, rows | {"Compiles and memory over many steps": training_steps})

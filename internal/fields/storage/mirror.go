@@ -78,11 +78,11 @@ func (r *mirror) send(first, end int, from side) error {
 		if n := slices.IndexFunc(r.pages[first:end], func(s side) bool { return s != from }); n >= 0 {
 			last = first + n
 		}
-		transfer := r.block.Write
+		transfer := r.device.Upload
 		if from == onDevice {
-			transfer = r.block.Read
+			transfer = r.device.Download
 		}
-		if err := transfer(r.bytes[first*pageBytes:min(last*pageBytes, len(r.bytes))], first*pageBytes); err != nil {
+		if err := transfer(r.block.Buffer, r.bytes[first*pageBytes:min(last*pageBytes, len(r.bytes))], first*pageBytes); err != nil {
 			return err
 		}
 		r.mark(first, last, onBoth)

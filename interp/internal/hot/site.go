@@ -114,9 +114,10 @@ func (s *Site) run(u *unit, e *entry, fr *rt.Frame) int {
 	l.Entry, l.Depth = uintptr(s.number), int64(depth)
 	l.Frame, l.Table, l.Stop = uintptr(unsafe.Pointer(fr)), uintptr(unsafe.Pointer(unsafe.SliceData(u.table))), uintptr(unsafe.Pointer(stopped))
 	if events.Watched() {
-		defer s.announce(u, fr, time.Now())
+		s.runWatched(u, l, fr)
+	} else {
+		l.Run(u.code.Address)
 	}
-	l.Run(u.code.Address)
 	defer runtime.KeepAlive(u)
 	if l.Traced != 0 {
 		if u.fail(fr, l); l.Traced > deepCalls {
@@ -152,16 +153,24 @@ func (s *Site) judge(gained bool) {
 	}
 }
 
-// announce tells of the compile only with the first run, so that it is in the panel of a cell that uses it.
-func (s *Site) announce(u *unit, fr *rt.Frame, start time.Time) {
-	took, pos := time.Since(start), s.pos
-	if pos == 0 {
-		pos = fr.UserPos()
+// runWatched tells of the compile only with the first run, so that it is in the panel of a cell that uses it.
+func (s *Site) runWatched(u *unit, l *lane.Lane, fr *rt.Frame) {
+	site := events.Site{Program: &u.code.Program, Origin: s.pos}
+	if site.Origin == 0 {
+		site.Origin = fr.UserPos()
 	}
+	if pass, ok := site.Count(); ok {
+		l.Run(u.code.Address)
+		pass.End()
+		return
+	}
+	start := time.Now()
+	l.Run(u.code.Address)
+	took := time.Since(start)
 	if !u.announced.Load() && !u.announced.Swap(true) {
-		events.Publish(events.Event{Kind: events.Compile, Program: &u.code.Program, Origin: pos, Start: start.Add(-u.code.Took), Duration: u.code.Took})
+		events.Publish(events.Event{Kind: events.Compile, Program: &u.code.Program, Origin: site.Origin, Start: u.code.Began, Duration: u.code.Took})
 	}
-	events.Publish(events.Event{Kind: events.Launch, Program: &u.code.Program, Origin: pos, Start: start, Duration: took})
+	site.Report(start, took)
 }
 
 // fail ends the frame as the interpreter would have. The last of the trace is the frame's own.

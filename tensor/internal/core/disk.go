@@ -82,19 +82,20 @@ func (v Value) fromDisk(d *device.Device) Value {
 		Fail("%w; Slice first, and move a part of %s at a time", err, v.DeviceName())
 	}
 	block.Keep()
-	_, err = v.WriteTo(&blockWriter{block: block})
+	_, err = v.WriteTo(&blockWriter{device: d, block: block})
 	must(err)
 	return v.like(graph.NewHeld(d, v.Kind(), v.Size(), block), v.shape)
 }
 
 // A blockWriter fills a block from its start.
 type blockWriter struct {
+	device *device.Device
 	block  *device.Block
 	filled int
 }
 
 func (w *blockWriter) Write(part []byte) (int, error) {
-	if err := w.block.Write(part, w.filled); err != nil {
+	if err := w.device.Upload(w.block.Buffer, part, w.filled); err != nil {
 		return 0, err
 	}
 	w.filled += len(part)

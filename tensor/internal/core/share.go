@@ -19,7 +19,7 @@ func FromHost(d *device.Device, k ir.Kind, elements *host.Buffer, shape ...int) 
 	block, err := d.Alloc(len(elements.Bytes))
 	if err == nil {
 		block.Keep()
-		err = block.Write(elements.Bytes, 0)
+		err = d.Upload(block.Buffer, elements.Bytes, 0)
 	}
 	if err != nil {
 		panic(err)

@@ -52,7 +52,7 @@ func NewData(d *device.Device, k ir.Kind, elements []byte) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := block.Write(elements, 0); err != nil {
+	if err := d.Upload(block.Buffer, elements, 0); err != nil {
 		block.Release()
 		return nil, err
 	}

@@ -236,14 +236,16 @@ func runOnHost(n *graph.Node, buffers []device.Buffer) error {
 		return nil
 	}
 	if n.Imm == graph.Moved {
+		transfer := device.BeginCopy(n.Src[0].Device, n.Device, n.Bytes(), n.Origin)
 		if done, err := move(buffers[1], buffers[0], n.Bytes()); done {
+			transfer.End()
 			return err
 		}
 	}
 	sources := make([][]byte, len(n.Src))
 	for i, src := range n.Src {
 		sources[i] = make([]byte, src.Bytes())
-		if err := buffers[i].Read(sources[i], 0); err != nil {
+		if err := src.Device.Download(buffers[i], sources[i], 0); err != nil {
 			return err
 		}
 	}
@@ -251,7 +253,7 @@ func runOnHost(n *graph.Node, buffers []device.Buffer) error {
 	if err := n.Func(out, sources...); err != nil {
 		return err
 	}
-	return buffers[len(n.Src)].Write(out, 0)
+	return n.Device.Upload(buffers[len(n.Src)], out, 0)
 }
 
 // move copies between devices if that needs no memory in between.

@@ -94,7 +94,7 @@ func Read(n *graph.Node, dst []byte, offset int) error {
 	lock.Lock()
 	defer lock.Unlock()
 	defer runtime.KeepAlive(n)
-	return n.Block.Read(dst, offset)
+	return n.Device.Download(n.Block.Buffer, dst, offset)
 }
 
 // BlockOf returns the contents of a node that has been computed.

@@ -31,7 +31,7 @@ type panel struct {
 // Begin watches for kernels until end is called. The panel appears only if there are some.
 func Begin() (end func()) {
 	p := &panel{start: time.Now()}
-	stop := events.Watch(p.count)
+	stop := events.Tally(p.count)
 	return func() {
 		stop()
 		p.send(true)

@@ -51,16 +51,19 @@ func (t *tally) add(e *events.Event) {
 	if r == nil {
 		r = t.newRow(e)
 	}
+	calls := int64(1)
 	switch e.Kind {
 	case events.Compile:
 		r.compile += e.Duration
-	case events.Launch:
-		t.last = r
-		r.calls++
-		r.running += e.Duration
-		r.bytes += float64(e.Bytes)
-		r.flops += float64(e.Flops)
+		return
+	case events.Untimed:
+		calls = int64(e.Count)
 	}
+	t.last = r
+	r.calls += calls
+	r.running += e.Duration
+	r.bytes += float64(calls) * float64(e.Bytes)
+	r.flops += float64(calls) * float64(e.Flops)
 }
 
 func (t *tally) newRow(e *events.Event) *row {
