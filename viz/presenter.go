@@ -54,6 +54,8 @@ func capture(v any) frame {
 		return frame{text: v.String, bundle: v.bundle}
 	case *Display:
 		return captureText("[a display; its Update method replaces what it shows]")
+	case *Trace:
+		return frame{text: v.String, bundle: v.recording.Bundle}
 	case *Plot:
 		f := v.figure.Clone()
 		return pictureFrame(f.String, f.Draw)

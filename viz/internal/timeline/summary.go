@@ -70,7 +70,9 @@ func (r *Recording) standing(j *job) (s standing) {
 	if j.busy <= 0 || j.bytes+j.flops == 0 {
 		return s
 	}
-	s.speed = style.Number(j.bytes/float64(j.busy)) + " GB/s"
+	if rate := j.bytes / float64(j.busy); rate >= 0.01 {
+		s.speed = style.Number(rate) + " GB/s"
+	}
 	m := r.limits[j.lane.device]
 	if !j.isKernel() || m.Flops == 0 {
 		return s
@@ -80,8 +82,8 @@ func (r *Recording) standing(j *job) (s standing) {
 	if computing > moving {
 		s.limit, s.speed = "arithmetic", style.Number(j.flops/float64(j.busy))+" GFLOP/s"
 	}
-	// No kernel could reach its limit in less than it takes to launch one.
-	if max(moving, computing)/float64(j.count) < 100e-9 {
+	// Such a kernel's time is mostly that of launching it.
+	if max(moving, computing)/float64(j.count) < 100e-9 && j.busy/time.Duration(j.count) < 20*time.Microsecond {
 		s.limit = "too small"
 	}
 	return s

@@ -116,10 +116,10 @@ func TestAMillionLaunchesStayBounded(t *testing.T) {
 		kernels[i].Program.Device = fmt.Sprint("CARD:", i%8)
 	}
 	r := recording(2*time.Second, func(add func(time.Duration, events.Event)) {
+		add(0, launch("long", 100*ms, 8, 1))
 		for i := range launches {
-			add(time.Duration(i)*1500, kernels[i%len(kernels)])
+			add(100*ms+time.Duration(i)*1500, kernels[i%len(kernels)])
 		}
-		add(1600*ms, launch("long", 100*ms, 8, 1))
 	})
 	spans, traceSize := spansOf(t, r)
 	var count float64

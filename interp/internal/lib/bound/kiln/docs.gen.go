@@ -499,6 +499,10 @@ var Docs = [][3]string{
 	{"github.com/kiln-nb/kiln/viz", "Scatter", "Scatter marks the points (x[i], y[i]), which are given as for [Line].\n"},
 	{"github.com/kiln-nb/kiln/viz", "Show", "Show displays v now, as if it had ended a cell.\n"},
 	{"github.com/kiln-nb/kiln/viz", "Slider", "Slider shows a slider from lo to hi, and returns a function that gives its value now:\n\n\tgravity := viz.Slider(\"gravity\", 0, 20, 9.8)\n\tviz.Animate(1000, func(int) any { return step(gravity()) })\n\nIt can be moved while a cell runs, and the function may be called from any goroutine.\nWith no browser it shows as a line of text, and its value stays start.\n"},
+	{"github.com/kiln-nb/kiln/viz", "Timeline", "Timeline runs work and records its compiles, copies and launches. They are shown on a\ntime axis, and each kernel is placed against its device's bandwidth and arithmetic peak.\n\nwork is a function without parameters, or a tensor that is not computed yet. Tensors\nthat the function returns are computed, and an error that it returns is a panic.\n"},
+	{"github.com/kiln-nb/kiln/viz", "Trace", "A Trace is what [Timeline] recorded. End a cell with it, or pass it to [Show].\n"},
+	{"github.com/kiln-nb/kiln/viz", "Trace.Save", "Save writes the trace as JSON in Chrome's Trace Event Format, which Perfetto and chrome://tracing open.\nIf it fails, a file that was at path is unchanged.\n"},
+	{"github.com/kiln-nb/kiln/viz", "Trace.String", "String returns the trace's totals and its table of kernels.\n"},
 	{"github.com/kiln-nb/kiln/viz", "View", "A View is something made to be looked at: end a cell with it, or pass it to [Show].\n"},
 	{"github.com/kiln-nb/kiln/viz", "View.String", "String returns the view as plain text.\n"},
 }

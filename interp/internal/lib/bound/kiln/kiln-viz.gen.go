@@ -44,6 +44,10 @@ func Progress(n int) iter.Seq[int]
 func Scatter(x any, y any) *Plot
 func Show(v any) *Display
 func Slider(name string, lo float64, hi float64, start float64) func() float64
+func Timeline(work any) *Trace
+type Trace struct{unexported []int}
+func (*Trace) Save(path string) error
+func (*Trace) String() string
 type View struct{unexported int}
 func (*View) String() string
 `, Symbols: []any{
@@ -65,6 +69,8 @@ func (*View) String() string
 			"Scatter", viz.Scatter,
 			"Show", viz.Show,
 			"Slider", viz.Slider,
+			"Timeline", viz.Timeline,
+			"Trace", (*viz.Trace)(nil),
 			"View", (*viz.View)(nil),
 		}},
 	}...)
