@@ -13,6 +13,7 @@ import (
 	"weak"
 
 	"github.com/kiln-nb/kiln/internal/cell"
+	"github.com/kiln-nb/kiln/internal/origin"
 	"github.com/kiln-nb/kiln/interp/internal/assist"
 	"github.com/kiln-nb/kiln/interp/internal/check"
 	"github.com/kiln-nb/kiln/interp/internal/debug"
@@ -79,6 +80,9 @@ func (s *Session) Execute(ctx context.Context, r cell.Request) cell.Outcome {
 	var err error
 	if r.Code, err = parameters.Translate(r.Code, s.lookup); err != nil {
 		return cell.Outcome{Err: &cell.Error{Name: "ParameterError", Value: err.Error(), Traceback: []string{err.Error()}}}
+	}
+	if !r.Silent { // such a request has the count of the cell before it
+		origin.Remember(r.Count, r.Code)
 	}
 	return s.magics.Execute(ctx, host{s}, r)
 }
