@@ -24,6 +24,13 @@ func init() {
 	device.Register("CUDA", cuda.Open)
 	device.Register("OPENCL", opencl.Open)
 	device.Register("WEBGPU", webgpu.Open)
+
+	device.RegisterTypical("CPU", cpu.Typical)
+	device.RegisterTypical("LLVM", llvm.Typical)
+	device.RegisterTypical("GO", goeval.Typical)
+	device.RegisterTypical("CUDA", cuda.Typical)
+	device.RegisterTypical("OPENCL", opencl.Typical)
+	device.RegisterTypical("WEBGPU", webgpu.Typical)
 }
 
 // Available returns the upper-case names of the devices that work on this

@@ -103,7 +103,10 @@ func (e entry) open(ordinal int) (*Device, error) {
 	return nil, fmt.Errorf("this machine's last is %s", e.nameOf(len(others)))
 }
 
-var errExcluded = errors.New("it is listed in KILN_EXCLUDE_DEVICES; take it out to use it")
+var (
+	errExcluded     = errors.New("it is listed in KILN_EXCLUDE_DEVICES; take it out to use it")
+	errNotAvailable = errors.New("not available")
+)
 
 func isExcluded(name string) bool {
 	return slices.ContainsFunc(strings.Split(os.Getenv("KILN_EXCLUDE_DEVICES"), ","), func(s string) bool {
@@ -120,7 +123,7 @@ func Find(name string) (*Device, error) {
 		if strings.EqualFold(e.name, kind) && (!numbered || notNumber == nil) {
 			d, err := e.open(int(ordinal))
 			if err != nil {
-				return nil, fmt.Errorf("device %s is not available: %w", e.nameOf(int(ordinal)), err)
+				return nil, fmt.Errorf("device %s is %w: %w", e.nameOf(int(ordinal)), errNotAvailable, err)
 			}
 			return d, nil
 		}

@@ -83,15 +83,8 @@ func open(d driver.Driver, ordinal, count int) (device.Backend, error) {
 	}
 	g := &gpu{driver: d, ordinal: ordinal, count: count, peers: map[*gpu]bool{}, modules: map[string]driver.Module{}}
 	g.chip = 10*ask(driver.Major) + ask(driver.Minor)
-	g.caps = device.Caps{
-		Target:      passes.Target{VectorBytes: 16, Repacks: true, Group: groupSize, SharedBytes: ask(driver.SharedBytes)},
-		Registers:   64,
-		Threads:     8 * ask(driver.Multiprocessors),
-		Memory:      memory,
-		Apart:       true,
-		Dedicated:   ask(driver.Integrated) == 0,
-		MostBuffers: mostBuffers,
-	}
+	g.caps = capsOf(ask(driver.Multiprocessors), ask(driver.SharedBytes), memory)
+	g.caps.Dedicated = ask(driver.Integrated) == 0
 	if err != nil {
 		return nil, err
 	}
@@ -104,6 +97,17 @@ func open(d driver.Driver, ordinal, count int) (device.Backend, error) {
 	g.caps.Detail = fmt.Sprintf("%s, %.0f GB, NVRTC %s for %s, through %s", name, float64(memory)/1e9, g.compiler.version, g.compiler.target, d.Binding())
 	g.blas, g.copier = sync.OnceValue(g.openBLAS), sync.OnceValues(g.compileCopier)
 	return g, nil
+}
+
+func capsOf(multiprocessors, sharedBytes, memory int) device.Caps {
+	return device.Caps{
+		Target:      passes.Target{VectorBytes: 16, Repacks: true, Group: groupSize, SharedBytes: sharedBytes},
+		Registers:   64,
+		Threads:     8 * multiprocessors,
+		Memory:      memory,
+		Apart:       true,
+		MostBuffers: mostBuffers,
+	}
 }
 
 func (g *gpu) Caps() device.Caps { return g.caps }

@@ -48,17 +48,21 @@ func OpenFor(chip machine.Chip) (device.Backend, error) {
 		return nil, fmt.Errorf("%s cannot load code: %w; %s", lib.Path(), err, cure)
 	}
 	b := &backend{chip: chip, crew: crew, linker: linker, compiler: compiler{lib, linker.triple(), chip.Processor, kernelPipeline}}
-	b.target = llprint.Target{
-		TypedPointers: lib.major < 15,
+	b.target = targetFor(chip, lib.major < 15)
+	if _, err := b.load(llprint.Print(ir.NewBuilder("probe").Kernel(), b.target)); err != nil {
+		return nil, fmt.Errorf("%w; %s", err, cure)
+	}
+	return b, nil
+}
+
+func targetFor(chip machine.Chip, typedPointers bool) llprint.Target {
+	return llprint.Target{
+		TypedPointers: typedPointers,
 		VectorBytes:   chip.VectorBytes,
 		Streams:       chip.Streams,
 		Fuses:         chip.Name != cprint.Plain.Name,
 		MaskRegisters: chip.Name == cprint.AVX512.Name,
 	}
-	if _, err := b.load(llprint.Print(ir.NewBuilder("probe").Kernel(), b.target)); err != nil {
-		return nil, fmt.Errorf("%w; %s", err, cure)
-	}
-	return b, nil
 }
 
 func (b *backend) Caps() device.Caps {

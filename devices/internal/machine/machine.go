@@ -52,6 +52,15 @@ func Hire() (*Crew, error) {
 	return crew.(*Crew), nil
 }
 
+// Idle returns a crew that is only good for its Caps.
+func Idle() *Crew {
+	size, err := host.Threads()
+	if err != nil {
+		size = 1
+	}
+	return &Crew{threads: make([]thread, size)}
+}
+
 // Caps describes a device on which c runs code for chip. compiler says, for people, how that is made.
 func (c *Crew) Caps(chip Chip, compiler string) device.Caps {
 	streamsFrom := 0
