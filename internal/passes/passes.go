@@ -67,6 +67,11 @@ var pipeline = []struct {
 
 // Run applies every pass, and verifies what each was given and gave.
 func Run(k *ir.Kernel, target Target) (*ir.Kernel, error) {
+	return Watch(k, target, func(string, *ir.Kernel) {})
+}
+
+// Watch is Run that shows observe the kernel after each pass that applies, whether or not that changed it.
+func Watch(k *ir.Kernel, target Target, observe func(pass string, after *ir.Kernel)) (*ir.Kernel, error) {
 	if err := ir.Verify(k); err != nil {
 		return nil, fmt.Errorf("a bug in Kiln: kernel %s was built wrongly: %w", k.Name, err)
 	}
@@ -80,12 +85,12 @@ func Run(k *ir.Kernel, target Target) (*ir.Kernel, error) {
 			}
 		}
 		before := k
-		if k = p.run(k, target); k == before {
-			continue
+		if k = p.run(k, target); k != before {
+			if err := ir.Verify(k); err != nil {
+				return nil, fmt.Errorf("a bug in Kiln: pass %q broke kernel %s: %w", p.name, k.Name, err)
+			}
 		}
-		if err := ir.Verify(k); err != nil {
-			return nil, fmt.Errorf("a bug in Kiln: pass %q broke kernel %s: %w", p.name, k.Name, err)
-		}
+		observe(p.name, k)
 	}
 	k.Tuned = true // k is the passes' own copy by now
 	return k, nil

@@ -44,12 +44,9 @@ type Call struct {
 
 // Compile plans r, and builds the launches that it expects to need. It appends to r.Faults.
 func Compile(r *routine.Routine, d *device.Device, stop interrupt.Watch) (*Plan, error) {
-	host := d
-	if isGrouped(d) {
-		var err error
-		if host, err = device.Host(); err != nil {
-			return nil, err
-		}
+	host, err := hostFor(d)
+	if err != nil {
+		return nil, err
 	}
 	f := study(r, d)
 	p := &Plan{plain: newSchedule(f, d, host, false)}
@@ -62,6 +59,14 @@ func Compile(r *routine.Routine, d *device.Device, stop interrupt.Watch) (*Plan,
 		return nil, err
 	}
 	return p, nil
+}
+
+// hostFor returns the device that does what d cannot.
+func hostFor(d *device.Device) (*device.Device, error) {
+	if isGrouped(d) {
+		return device.Host()
+	}
+	return d, nil
 }
 
 // Run returns nil, interrupt.Err, a *device.Fault numbered as in the routine's Faults, or another error.

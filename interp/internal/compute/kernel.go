@@ -65,11 +65,15 @@ func (l *Library) Kernel(f *types.Func, typeArgs []types.Type, plain *rt.Body) (
 // Run is a call of the kernel.
 func (k *Kernel) Run(fr *rt.Frame) {
 	frame, stop := unsafe.Pointer(fr), interrupt.Begin()
+	if r := currentRehearsal(); r != nil {
+		r.call(k, frame)
+		return
+	}
 	d := must(device.Default())
-	v, call, addresses := k.find(d, frame)
+	v, call, addresses := match(k.compiled(), d, frame)
 	for v == nil {
 		k.compile(d, frame, stop)
-		v, call, addresses = k.find(d, frame)
+		v, call, addresses = match(k.compiled(), d, frame)
 	}
 	call.Results, call.Stop, call.Warn = make([]uint64, v.routine.Results), stop, k.warn
 	if err := v.plan.Run(call); err != nil {
@@ -103,8 +107,9 @@ func (k *Kernel) compiled() []*variant {
 	return nil
 }
 
-func (k *Kernel) find(d *device.Device, frame unsafe.Pointer) (*variant, *driver.Call, []unsafe.Pointer) {
-	for _, v := range k.compiled() {
+// match returns the variant that was made for such a call, or nil.
+func match(variants []*variant, d *device.Device, frame unsafe.Pointer) (*variant, *driver.Call, []unsafe.Pointer) {
+	for _, v := range variants {
 		if v.device != d || v.isStale() {
 			continue
 		}
@@ -127,7 +132,8 @@ func (v *variant) isStale() bool {
 	return false
 }
 
-func (k *Kernel) compile(d *device.Device, frame unsafe.Pointer, stop interrupt.Watch) {
+// variantFor returns a new variant for a call, which has no plan yet.
+func (k *Kernel) variantFor(d *device.Device, frame unsafe.Pointer) *variant {
 	v, err := func() (*variant, error) {
 		k.library.Lock()
 		defer k.library.Unlock()
@@ -136,7 +142,13 @@ func (k *Kernel) compile(d *device.Device, frame unsafe.Pointer, stop interrupt.
 	if refusal := new(Refusal); errors.As(err, &refusal) {
 		panic(&rt.Panic{Value: fmt.Errorf("kernel %s cannot be compiled: %w", k.def.decl.Name, err), Trace: refusal.Trace})
 	}
-	v.device, v.plan = d, must(driver.Compile(v.routine, d, stop))
+	v.device = d
+	return v
+}
+
+func (k *Kernel) compile(d *device.Device, frame unsafe.Pointer, stop interrupt.Watch) {
+	v := k.variantFor(d, frame)
+	v.plan = must(driver.Compile(v.routine, d, stop))
 	for _, w := range v.warnings {
 		k.warn(w)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kiln-nb/kiln/internal/fields/adjoint"
 	"github.com/kiln-nb/kiln/interp/internal/check"
+	"github.com/kiln-nb/kiln/interp/internal/compute"
 	"github.com/kiln-nb/kiln/interp/internal/debug"
 	"github.com/kiln-nb/kiln/interp/internal/flat"
 	"github.com/kiln-nb/kiln/interp/internal/rt"
@@ -86,8 +87,9 @@ func (k *link) traced(fn *ssa.Function) *debug.Function {
 func (k *link) lowerTraced(fn *ssa.Function, plain *rt.Body) *rt.Body {
 	body := k.lower(fn)
 	if body.Source != nil && !body.Wrapper {
-		// Run as plain Go, a kernel would leave nothing on the tape.
-		k.tracing.debugger.Trace(body, plain, k.traced(fn), plain != nil && plain.Kernel, func() bool { return adjoint.Recording() != nil })
+		// Run as plain Go, a kernel would leave nothing on the tape, and would change what viz.Source must not.
+		mustCompile := func() bool { return adjoint.Recording() != nil || compute.Rehearsing() }
+		k.tracing.debugger.Trace(body, plain, k.traced(fn), plain != nil && plain.Kernel, mustCompile)
 	}
 	return body
 }

@@ -28,6 +28,14 @@ func FuncValue(f *Func, t *Type) unsafe.Pointer {
 	return unsafe.Pointer(&word)
 }
 
+// BodyOf returns what a call of the func f would run, or nil if f is compiled.
+func BodyOf(f reflect.Value) *Body {
+	if c := adapterFor(f.Type()).closureOf(unpack(f.Interface()).data); c != nil {
+		return c.fn.Body()
+	}
+	return nil
+}
+
 // MakeClosure binds f's free variables.
 func MakeClosure(dst Operand, f *Func, bindings []Operand) Op {
 	wrap := adapterFor(dst.T.layout).wrap

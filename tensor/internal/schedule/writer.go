@@ -36,16 +36,22 @@ func newWriter(n *graph.Node) *writer {
 }
 
 func (g *stageGroup) step() (step, error) {
-	s := g.stages[0]
-	n := s.out
-	if n.Op == graph.Host || n.Size == 0 {
+	if n := g.stages[0].out; n.Op == graph.Host || n.Size == 0 {
 		host := step{node: n.Number}
 		for _, src := range append(slices.Clone(n.Src), n) {
 			host.buffers = append(host.buffers, src.Number)
 		}
 		return host, nil
 	}
+	w := g.write()
+	w.step.program = g.stages[0].out.Device.Begin(w.Kernel())
+	return w.step, nil
+}
 
+// write returns the group's kernel, and all of its step but the program.
+func (g *stageGroup) write() *writer {
+	s := g.stages[0]
+	n := s.out
 	w := newWriter(g.stages[len(g.stages)-1].out)
 	switch {
 	case n.Op == graph.Attend:
@@ -65,8 +71,7 @@ func (g *stageGroup) step() (step, error) {
 		w.writeStage(s, func(r *reader) { r.writeScatter(lo, hi) })
 	}
 	w.Kernel().Name = w.name()
-	w.step.program = n.Device.Begin(w.Kernel())
-	return w.step, nil
+	return w
 }
 
 // deal gives each task perTask of the rows, and returns the running task's.

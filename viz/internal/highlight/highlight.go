@@ -12,32 +12,44 @@ import (
 )
 
 const (
-	keywords = `(?:if|else|for|while|do|switch|case|default|break|continue|return|goto|typedef|struct|union|enum|static|inline|INLINE|` +
-		`extern|const|volatile|restrict|sizeof|kernel|buffer|step|__attribute__|__restrict|__global__|__kernel)\b`
-	types = `(?:void|_Bool|char|short|long|signed|unsigned|double|half|_Float16|size_t|` +
-		`(?:bool|index|(?:u?int|b?float)\d*|(?:[fiub]|bf)(?:8|16|32|64)(?=x))(?:x\d+|_t)?)\b`
+	cKeywords = `if|else|for|while|do|switch|case|default|break|continue|return|goto|typedef|struct|union|enum|static|inline|INLINE|` +
+		`extern|const|volatile|restrict|sizeof|kernel|buffer|step|__attribute__|__restrict|__global__|__kernel|__global|__local|__shared__`
+	cTypes = `void|_Bool|char|short|long|signed|unsigned|double|half|_Float16|size_t|` +
+		`(?:bool|index|(?:u?int|b?float)\d*|(?:[fiub]|bf)(?:8|16|32|64)(?=x))(?:x\d+|_t)?`
+	slashComments = `//[^\n]*|/\*[\s\S]*?\*/`
 )
 
-// lexer knows what Kiln's printers write: C and its dialects, and the kernel IR.
-// Chroma's own C lexer comes only with some 250 others, all loaded at start-up.
-var lexer = sync.OnceValue(func() chroma.Lexer {
+// lexers know what Kiln's printers write, and Go. The one for C and its dialects also serves for any other.
+// Chroma's own lexers come only with some 250 others, all loaded at start-up.
+var lexers = map[string]func() chroma.Lexer{
+	"":   newLexer(cKeywords, cTypes, slashComments),
+	"ir": newLexer(`tuned|kernel|buffer|group|for|lanes|while|if|else|step|load|store|atomic|update|barrier|check|bound`, cTypes, slashComments),
+	"go": newLexer(`break|case|const|continue|default|defer|else|for|func|go|goto|if|map|range|return|struct|switch|type|var`,
+		`any|bool|byte|string|(?:u?int|float|complex)\d*`, slashComments),
+	"wgsl": newLexer(`break|const|continue|continuing|else|fn|for|if|let|loop|return|var|while`, `array|atomic|bool|vec\d|[fiu]32`, slashComments),
+	"llvm": newLexer(`define|declare|br|ret|phi|call|load|store|atomicrmw|cmpxchg|alloca`, `void|ptr|label|i\d+|half|float|double`, `;[^\n]*`),
+}
+
+func newLexer(keywords, types, comments string) func() chroma.Lexer {
 	rule := func(pattern string, kind chroma.TokenType) chroma.Rule {
 		return chroma.Rule{Pattern: pattern, Type: kind}
 	}
-	return chroma.MustNewLexer(&chroma.Config{Name: "kernel"}, func() chroma.Rules {
-		return chroma.Rules{"root": {
-			rule(`[^\w/#"]+`, chroma.Text),
-			rule(`\d(?:[eEpP][-+]|[\w.])*`, chroma.LiteralNumber),
-			rule(types, chroma.KeywordType),
-			rule(keywords, chroma.Keyword),
-			rule(`\w+`, chroma.Text),
-			rule(`//[^\n]*|/\*[\s\S]*?\*/`, chroma.Comment),
-			rule(`#\w+`, chroma.Keyword),
-			rule(`"(?:\\.|[^"\\\n])*"`, chroma.LiteralString),
-			rule(`.`, chroma.Text),
-		}}
+	return sync.OnceValue(func() chroma.Lexer {
+		return chroma.MustNewLexer(&chroma.Config{Name: "kernel"}, func() chroma.Rules {
+			return chroma.Rules{"root": {
+				rule(`[^\w/#";]+`, chroma.Text),
+				rule(`\d(?:[eEpP][-+]|[\w.])*`, chroma.LiteralNumber),
+				rule(`(?:`+types+`)\b`, chroma.KeywordType),
+				rule(`(?:`+keywords+`)\b`, chroma.Keyword),
+				rule(`\w+`, chroma.Text),
+				rule(comments, chroma.Comment),
+				rule(`#\w+`, chroma.Keyword),
+				rule(`"(?:\\.|[^"\\\n])*"`, chroma.LiteralString),
+				rule(`.`, chroma.Text),
+			}}
+		})
 	})
-})
+}
 
 var colours = map[chroma.TokenType]style.Colour{
 	chroma.Keyword:       style.Purple,
@@ -57,7 +69,21 @@ func HTML(source string, tokens int) (markup string, coloured int) {
 	if tokens <= 0 {
 		return Escape(source), 0
 	}
-	spans := findSpans(source)
+	return paint(source, findSpans(source), tokens)
+}
+
+// In is HTML for a language: go, ir, wgsl, llvm, or else a dialect of C.
+func In(language, source string, tokens int) (markup string, coloured int) {
+	if tokens <= 0 {
+		return Escape(source), 0
+	}
+	if lexers[language] == nil {
+		language = ""
+	}
+	return paint(source, lex(language, source), tokens)
+}
+
+func paint(source string, spans []span, tokens int) (markup string, coloured int) {
 	spans = spans[:min(tokens, len(spans))]
 	var b strings.Builder
 	done := 0
@@ -92,14 +118,14 @@ func findSpans(source string) []span {
 		if recent.spans == nil || len(recent.spans) == remembered {
 			recent.spans = map[string][]span{}
 		}
-		spans = lex(source)
+		spans = lex("", source)
 		recent.spans[source] = spans
 	}
 	return spans
 }
 
-func lex(source string) (spans []span) {
-	tokens, err := lexer().Tokenise(&chroma.TokeniseOptions{State: "root"}, source)
+func lex(language, source string) (spans []span) {
+	tokens, err := lexers[language]().Tokenise(&chroma.TokeniseOptions{State: "root"}, source)
 	if err != nil {
 		panic(fmt.Errorf("highlight: bad lexer rule: %w", err))
 	}

@@ -45,6 +45,6 @@ func BenchmarkLex(b *testing.B) {
 	source := strings.Repeat("  f32x8 v12 = *(f32x8*)&a[i + 96] * 1.5f; if (i < n) s += v12;\n", 300)
 	b.SetBytes(int64(len(source)))
 	for b.Loop() {
-		lex(source)
+		lex("", source)
 	}
 }
