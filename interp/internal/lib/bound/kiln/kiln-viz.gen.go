@@ -26,6 +26,7 @@ func Image(pixels any) *Plot
 func Interact(draw func() any)
 func Line(x any, y any) *Plot
 func Markdown(source string) *View
+func Passes(work any, more ...any) *View
 type Plot struct{unexported []int}
 func (*Plot) Add(q *Plot) *Plot
 func (*Plot) Captions(s ...string) *Plot
@@ -44,6 +45,7 @@ func Progress(n int) iter.Seq[int]
 func Scatter(x any, y any) *Plot
 func Show(v any) *Display
 func Slider(name string, lo float64, hi float64, start float64) func() float64
+func Source(work any, more ...any) *View
 func Timeline(work any) *Trace
 type Trace struct{unexported []int}
 func (*Trace) Save(path string) error
@@ -64,11 +66,13 @@ func (*View) String() string
 			"Interact", viz.Interact,
 			"Line", viz.Line,
 			"Markdown", viz.Markdown,
+			"Passes", viz.Passes,
 			"Plot", (*viz.Plot)(nil),
 			"Progress", viz.Progress,
 			"Scatter", viz.Scatter,
 			"Show", viz.Show,
 			"Slider", viz.Slider,
+			"Source", viz.Source,
 			"Timeline", viz.Timeline,
 			"Trace", (*viz.Trace)(nil),
 			"View", (*viz.View)(nil),
