@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"image"
 	"math"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -30,7 +31,7 @@ import (
 //
 // Only the frames that will be seen are drawn, in the background. Afterwards, even after a
 // panic or an interrupt, the output replays up to 65 evenly spaced pictures, and is saved
-// with the notebook. Outside a notebook Animate prints one line, at the end.
+// with the notebook. Outside a notebook Animate prints only the last frame.
 func Animate(frames int, frame func(i int) any) {
 	if frames < 0 {
 		check("Animate", fmt.Errorf("want 0 or more frames, not %d", frames))
@@ -125,7 +126,7 @@ func plotOf(t *tensor.Tensor) any {
 	case len(shape) == 2:
 		return Heatmap(t)
 	case len(shape) == 3 && shape[2] == 2:
-		return Heatmap(t.Cast(tensor.Float32).Pow(2).Sum(2).Sqrt())
+		return Heatmap(t.Cast(tensor.Float32).Pow(2).Sum(2).Sqrt()).Add(Arrows(t))
 	case len(shape) == 3 || len(shape) == 4:
 		return Image(t)
 	}
@@ -199,8 +200,12 @@ func (p *player) describe(last string) string {
 	if p.done < p.total {
 		text += ", stopped after " + style.Count(p.done)
 	}
+	summary, sketch, sketched := strings.Cut(last, "\n")
 	if last != "" {
-		text += ", ending with " + last
+		text += ", ending with " + summary
+	}
+	if sketched {
+		return "[" + text + "]\n" + sketch
 	}
 	return "[" + text + "]"
 }

@@ -87,7 +87,7 @@ func TestAnimateShowsEachKindOfFrame(t *testing.T) {
 		"ending with [plot: line of 5 points":       tensor.Ones(5),
 		"ending with [plot: scatter of 5 points":    tensor.Ones(5, 2),
 		"ending with [plot: heatmap of 5×4, from 1": field.FromTensor[float32](tensor.Ones(5, 4)),
-		"heatmap of 5×4, from 1.414":                tensor.Ones(5, 4, 2),
+		"from 1.414 to 1.414; arrows of 5×4":        tensor.Ones(5, 4, 2),
 		"ending with [plot: 1 image of 5×4":         tensor.Ones(5, 4, 3),
 		"ending with [plot: 1 bar":                  viz.Bar(nil, []int{1}),
 		"cannot show this value: viz.Image":         tensor.Ones(2, 2, 2, 2),

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/kiln-nb/kiln/internal/display"
+	"github.com/kiln-nb/kiln/tensor"
 	"github.com/kiln-nb/kiln/viz"
 	"github.com/kiln-nb/kiln/viz/internal/style"
 )
@@ -89,6 +90,9 @@ func TestInkIsWhereTheDataIs(t *testing.T) {
 		"lone point":    {viz.Line(nil, []float64{0, nan, 3, inf, 4}), 0.5, 0.75},
 		"one spike":     {viz.Line(nil, spike), 0.25, 1},
 		"log":           {viz.Line(nil, []float64{1, 10, 100}).LogY(), 0.5, 0.5},
+		"log x":         {viz.Line([]int{0, 1, 10, 100}, []int{9, 0, 1, 2}).LogX().YLim(0, 2), 0.5, 0.5},
+		"log bins":      {viz.Hist([]int{1, 1, 30, 1000, 1000}, 3).LogX(), 0.5, 0.5},
+		"log bars":      {viz.Bar([]int{1, 10, 100}, []int{1, 2, 2}).LogX(), 0.1, 0.5},
 		"x limits":      {viz.Line(nil, []float64{0, 1, 2, 100}).XLim(0, 2), 0.5, 0.5},
 		"y limits":      {viz.Line(nil, []float64{0, 1, 2, 3, 4e200}).YLim(0, 2), 0.5, 0.5},
 		"long y limits": {viz.Line(nil, sample(5000, square)).YLim(-inf, 0.25), 0.5, 0.25},
@@ -163,7 +167,9 @@ func TestAwkwardDataDraws(t *testing.T) {
 	} {
 		plots := []*viz.Plot{viz.Line(y, y), viz.Scatter(y, y).LogY(), viz.Bar(y, y), viz.Bar(nil, y).LogY().XLim(1, inf), viz.Hist(y, 3)}
 		if len(y) > 0 {
-			plots = append(plots, viz.Heatmap(y), viz.Image([][]float64{y}).Add(viz.Line(y, y)))
+			plots = append(plots, viz.Heatmap(y), viz.Image([][]float64{y}).Add(viz.Line(y, y)), small(viz.Subplots(2,
+				viz.Scatter(y, y).ColorBy(y).EqualAspect(), viz.Hist(y, 3).LogX(), viz.Heatmap(y).LogColor().ColorMap("diverging"),
+				viz.Line(y, y).Add(viz.Arrows([][][2]float64{{{y[0], y[len(y)-1]}}})))))
 		}
 		for _, p := range plots {
 			if size := picture(t, p).Bounds().Size(); size.X < 20 || size.X > 1800 || size.Y < 20 || size.Y > 1200 {
@@ -194,7 +200,7 @@ func TestImages(t *testing.T) {
 		"image.Image": {viz.Image(photo), red, green},
 		"bare":        {photo, red, green},
 		"with axes":   {viz.Image(photo).XLabel("x"), red, green},
-		"heatmap":     {viz.Heatmap([][]int{{9}, {-9}}), color.NRGBA{0xfd, 0xe7, 0x25, 255}, color.NRGBA{0x44, 0x01, 0x54, 255}},
+		"heatmap":     {viz.Heatmap([][]int{{9}, {1}}), color.NRGBA{0xfd, 0xe7, 0x25, 255}, color.NRGBA{0x44, 0x01, 0x54, 255}},
 	} {
 		p := picture(t, c.plot)
 		if top, bottom := find(p, c.top), find(p, c.bottom); top.Empty() || bottom.Empty() || top.Max.Y > bottom.Min.Y {
@@ -218,7 +224,7 @@ func TestBatchIsAGrid(t *testing.T) {
 func TestPlotBundle(t *testing.T) {
 	p := viz.Line(nil, []float64{3, nan, 1}).Label("loss").Title("Training")
 	b := display.Render(p)
-	if got, want := b.Data["text/plain"], `[plot "Training": loss: line of 3 points, y from 1 to 3, ending at 1, 1 not finite]`; got != want {
+	if got, want := b.Data["text/plain"], `[plot "Training": loss: line of 3 points, y from 1 to 3, ending at 1, 1 not finite]`+"\n  loss █ ▁"; got != want {
 		t.Errorf("text %q, want %q", got, want)
 	}
 	shown, size := b.Metadata["image/png"].(map[string]any), picture(t, p).Bounds().Size()
@@ -236,7 +242,26 @@ func TestBadDataPanicsAtTheCall(t *testing.T) {
 		"viz.Bar: x has 1 value but y has 2":               func() { viz.Bar([]string{"a"}, []int{1, 2}) },
 		"viz.Line: y: want numbers or a tensor, not nil":   func() { viz.Line([]int{1}, nil) },
 		"viz.Scatter: y: want numbers or a tensor, not st": func() { viz.Scatter(nil, []any{1, "2"}) },
-		"y has shape [2 2], but must have one axis":        func() { viz.Line(nil, [2][2]int{}) },
+		"y has shape [2 2 2], but must have one axis or":   func() { viz.Line(nil, [2][2][2]int{}) },
+		"x has 1 value but y has shape [2 3]":              func() { viz.Line([]int{1}, [2][3]int{}) },
+		"x has shape [2 2], but must have one axis or":     func() { viz.Line([2][2]int{}, [2]int{}) },
+		"y has 5,000 series":                               func() { viz.Line(nil, [2][5000]int8{}) },
+		"viz.Label: 2 names for 1 series":                  func() { line().Label("a", "b") },
+		"viz.Label: 2 names for 3 columns":                 func() { viz.Line(nil, [2][3]int{}).Label("a", "b") },
+		"viz.LogX: an axis of names":                       func() { viz.Bar([]string{"a"}, 1).LogX() },
+		"cannot have an equal aspect":                      func() { line().LogX().EqualAspect() },
+		"viz.ColorBy: only a Scatter":                      func() { line().ColorBy(1) },
+		"viz.ColorBy: 2 values for 1 point":                func() { viz.Scatter(1, 1).ColorBy([]int{1, 2}) },
+		`"grey", not "jet"`:                                func() { viz.Heatmap([]int{1}).ColorMap("jet") },
+		"colour bar needs positive limits":                 func() { viz.Heatmap([]int{1}).ColorLim(0, 1).LogColor() },
+		"viz.Arrows: want shape [H W 2]":                   func() { viz.Arrows([2][2]int{}) },
+		"1×1 arrows do not match the 1×2 cells":            func() { viz.Heatmap([]int{1, 2}).Add(viz.Arrows([1][1][2]int{})) },
+		"viz.Size: want from 100 to 4000 pixels":           func() { line().Size(8, 6) },
+		"want 1 or more columns, not 0":                    func() { viz.Subplots(0, line()) },
+		"plots, not 0":                                     func() { viz.Subplots(1) },
+		"subplots cannot hold subplots":                    func() { viz.Subplots(1, viz.Subplots(1, line())) },
+		"subplots cannot be drawn over":                    func() { line().Add(viz.Subplots(1, line())) },
+		"viz.LogColor: only a Heatmap":                     func() { viz.Subplots(1, line()).LogColor() },
 		"viz.Heatmap: ragged: a row of 1 follows a row of": func() { viz.Heatmap([][]int{{1, 2}, {3}}) },
 		"numbers and lists are mixed":                      func() { viz.Hist([]any{1, []int{2}}, 1) },
 		"nested more than 32 deep":                         func() { viz.Hist(loop, 1) },
@@ -275,17 +300,35 @@ func BenchmarkPlot(b *testing.B) {
 	noise := func(float64) float64 { return random.NormFloat64() }
 	x, y := sample(1e6, noise), sample(1e6, noise)
 	loss := sample(2000, func(x float64) float64 { return math.Exp(-9*x) + 0.03*noise(x) })
+	rows := slices.Collect(slices.Chunk(y, 1000))
+	vectors := tensor.Randn(1000, 1000, 2).Realize()
 	for name, plot := range map[string]func() *viz.Plot{
-		"loss":      func() *viz.Plot { return viz.Line(nil, loss).Title("Loss") },
-		"line":      func() *viz.Plot { return viz.Line(nil, y) },
-		"tangle":    func() *viz.Plot { return viz.Line(x, y) },
-		"scatter":   func() *viz.Plot { return viz.Scatter(x, y) },
-		"histogram": func() *viz.Plot { return viz.Hist(y, 100) },
-		"heatmap":   func() *viz.Plot { return viz.Heatmap(slices.Collect(slices.Chunk(y, 1000))) },
+		"loss":        func() *viz.Plot { return viz.Line(nil, loss).Title("Loss") },
+		"line":        func() *viz.Plot { return viz.Line(nil, y) },
+		"tangle":      func() *viz.Plot { return viz.Line(x, y) },
+		"scatter":     func() *viz.Plot { return viz.Scatter(x, y) },
+		"histogram":   func() *viz.Plot { return viz.Hist(y, 100) },
+		"heatmap":     func() *viz.Plot { return viz.Heatmap(rows) },
+		"log heatmap": func() *viz.Plot { return viz.Heatmap(rows).LogColor() },
+		"image":       func() *viz.Plot { return viz.Image(rows) },
+		"bars":        func() *viz.Plot { return viz.Bar(x, y) },
+		"log axes":    func() *viz.Plot { return viz.Scatter(x, y).LogX().LogY() },
+		"coloured":    func() *viz.Plot { return viz.Scatter(x, y).ColorBy(x) },
+		"1000 lines":  func() *viz.Plot { return viz.Line(nil, rows) },
+		"10 lines":    func() *viz.Plot { return viz.Line(nil, slices.Collect(slices.Chunk(y, 10))) },
+		"arrows":      func() *viz.Plot { return viz.Heatmap(rows).Add(viz.Arrows(vectors)) },
+		"subplots": func() *viz.Plot {
+			return viz.Subplots(2, slices.Repeat([]*viz.Plot{viz.Scatter(x[:250_000], y[:250_000])}, 4)...)
+		},
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				pngOf(plot())
+			}
+		})
+		b.Run(name+" as SVG", func(b *testing.B) {
+			for b.Loop() {
+				b.ReportMetric(float64(len(saved(b, plot(), "plot.svg")))/1e6, "MB")
 			}
 		})
 	}

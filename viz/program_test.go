@@ -7,6 +7,8 @@ func Example_ordinaryProgram() {
 	d.Update("two")
 	// Output:
 	// [plot: 2 bars, y from 3 to 5]
+	//   cats ██████████████ 3
+	//   dogs ████████████████████████ 5
 	// one
 	// two
 }
@@ -16,4 +18,5 @@ func Example_animationInAnOrdinaryProgram() {
 	Animate(3, func(i int) any { return Bar(nil, []int{0, i}) })
 	// Output:
 	// [animation of 3 frames, ending with [plot: 2 bars, y from 0 to 2]]
+	//   ▁█
 }

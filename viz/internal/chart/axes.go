@@ -15,144 +15,247 @@ import (
 
 // The area that the data fills. Labels go around it, so a live plot keeps its shape as they change.
 const (
-	areaWidth  = 580
-	areaHeight = 280
-	heatHeight = 360
+	areaWidth    = 580
+	areaHeight   = 280
+	squareHeight = 360 // of a matrix, or a plot of equal aspect
 )
 
 // An area is the part of a canvas that holds data.
 type area struct {
 	draw.Canvas
-	x, y scale
+	x, y    scale
+	colours *colourScale // nil if nothing is coloured by value
 }
 
-func (a area) point(x, y float64) vg.Point {
-	return vg.Point{X: a.X(a.x.position(x)), Y: a.Y(a.y.position(y))}
-}
-
-// layOutAxes returns the size of a figure that has axes, and how to paint it.
-func (f Figure) layOutAxes() (vg.Point, func(draw.Canvas)) {
-	var categories []string
-	if f.Layers, categories = placeCategories(f.Layers); f.X.Names == nil {
-		f.X.Names = categories
+func (a *area) point(x, y float64) vg.Point {
+	return vg.Point{
+		X: a.Min.X + vg.Length(a.x.position(x))*(a.Max.X-a.Min.X),
+		Y: a.Min.Y + vg.Length(a.y.position(y))*(a.Max.Y-a.Min.Y),
 	}
-	var a area
-	var visible image.Rectangle
-	var colours Range
-	size, right := vg.Point{X: areaWidth, Y: areaHeight}, vg.Length(12)
-	r := f.backdrop()
-	if r == nil {
-		a.x, a.y = f.fitSeries()
+}
+
+// A fitting is a figure with scales that suit its data.
+type fitting struct {
+	Figure
+	area    area
+	visible image.Rectangle // the cells that are within limits; empty unless the figure starts with a matrix
+}
+
+func (f Figure) fitted() fitting {
+	g := fitting{Figure: f}
+	a, v := &g.area, &g.visible
+	if cells, ok := f.cells(); ok {
+		a.x, v.Min.X, v.Max.X = fitCells(cells.X, f.X.Limits)
+		a.y, v.Min.Y, v.Max.Y = fitCells(cells.Y, f.Y.Limits)
+		a.y.flipped, v.Max = true, v.Max.Add(image.Pt(1, 1))
 	} else {
-		a.x, visible.Min.X, visible.Max.X = fitCells(r.columns, f.X.Limits)
-		a.y, visible.Min.Y, visible.Max.Y = fitCells(r.rows, f.Y.Limits)
-		a.y.flipped, visible.Max = true, visible.Max.Add(image.Pt(1, 1))
-		size = r.areaSize(visible.Size())
-		if r.isHeatmap() {
-			if f.Colours != nil {
-				colours = *f.Colours
-			} else {
-				colours = extentOf(r.values()).widened()
-			}
-			right = colourBarSpace(colours)
-		}
+		a.x, a.y = f.fitSeries()
 	}
-	axes := f.newAxes(a, size)
-	key := f.newLegend(size.X)
-	above := f.titleSpace() + key.height()
-
-	// gonum says how much room the labels take only by laying them out.
-	trial := draw.Canvas{Rectangle: box(0, 0, size.X+200, size.Y+200)}
-	labels := trial.Size().Sub(axes.DataCanvas(trial).Size())
-	const margin = 4
-	whole := size.Add(labels).Add(vg.Point{X: margin + right, Y: margin + above})
-
-	return whole, func(c draw.Canvas) {
-		inner := draw.Crop(c, margin, -right, margin, -above)
-		axes.Draw(inner)
-		a.Canvas = axes.DataCanvas(inner)
-		a.Rectangle = vg.Rectangle{Min: vg.Point{X: snap(a.Min.X), Y: snap(a.Min.Y)}, Max: vg.Point{X: snap(a.Max.X), Y: snap(a.Max.Y)}}
-		f.drawTitle(c, a.Min.X)
-		key.draw(c, vg.Point{X: a.Min.X, Y: c.Max.Y - f.titleSpace()})
-		if r != nil {
-			a.drawRaster(r, visible, colours)
-		} else {
-			a.drawGrid(axes, f.X.Names == nil && !f.hasBars())
-		}
-		a.drawSeries(f.Layers)
-	}
-}
-
-func (f Figure) hasBars() bool {
-	return slices.ContainsFunc(f.Layers, func(l Layer) bool { return l.series != nil && l.series.standsOnZero() })
+	a.colours = f.fitColours()
+	return g
 }
 
 func (f Figure) fitSeries() (x, y scale) {
 	xs, ys := emptyRange, emptyRange
-	whole := len(f.Layers) > 0
+	whole := len(f.Layers) > 0 && !f.X.Log
 	for _, l := range f.Layers {
-		lx, ly := l.series.extent(f.X.Limits, f.Y.Log)
+		if l.flow != nil {
+			xs, ys = xs.union(Range{-0.5, float64(l.flow.size.X) - 0.5}), ys.union(Range{-0.5, float64(l.flow.size.Y) - 0.5})
+			continue
+		}
+		lx, ly := l.series.extent(f.X, f.Y)
 		xs, ys = xs.union(lx), ys.union(ly)
 		whole = whole && !slices.ContainsFunc(l.series.x, func(v float64) bool { return v != math.Trunc(v) })
 	}
-	x, y = fit(xs, f.X, 0.015, false), fit(ys, f.Y, 0.05, f.hasBars())
+	margin := 0.015
+	if f.Equal || f.has(func(l Layer) bool { return l.series != nil && l.series.kind == scatter }) {
+		margin = 0.03
+	}
+	x, y = fit(xs, f.X, margin, false), fit(ys, f.Y, 0.05, f.has(Layer.standsOnZero))
 	x.whole = whole && x.Hi-x.Lo >= 1 && !xs.empty()
 	return x, y
 }
 
-// newAxes returns a gonum plot that has labels and nothing else, for data that fills size.
-func (f Figure) newAxes(a area, size vg.Point) *plot.Plot {
-	const nameWidth = 130
-	p := plot.New()
-	p.BackgroundColor = nil
-	setUp := func(axis *plot.Axis, user Axis, s scale, length, spacing vg.Length) []plot.Tick {
-		axis.Min, axis.Max = 0, 1
-		axis.Width, axis.Tick.Width, axis.Padding = 0, 0, 5
-		axis.Tick.Label = textStyle(smallText, axis.Tick.Label.XAlign, axis.Tick.Label.YAlign)
-		axis.Label.TextStyle, axis.Label.Padding = textStyle(labelText, text.XCenter, text.YBottom), 6
-		axis.Label.Text = fitText(axis.Label.TextStyle, user.Label, length)
-		if len(user.Names) > 0 {
-			spacing = lineHeight
-		}
-		ticks := s.ticks(max(2, int(length/spacing)), user.Names)
-		if widest(axis.Tick.Label, ticks) > spacing*3/4 && len(user.Names) == 0 && axis == &p.X {
-			ticks = s.ticks(3, nil)
-		}
-		for i := range ticks {
-			ticks[i].Label = fitText(axis.Tick.Label, ticks[i].Label, nameWidth)
-		}
-		axis.Tick.Marker = plot.ConstantTicks(ticks)
-		return ticks
+// shape returns the size of the data. For an equal aspect it may widen a scale, rather than draw a sliver.
+func (g *fitting) shape(within room) vg.Point {
+	if !g.visible.Empty() {
+		return g.cellArea(g.visible.Size(), within)
 	}
-	setUp(&p.Y, f.Y, a.y, size.Y, 52)
-	ticks := setUp(&p.X, f.X, a.x, size.X, 80)
-	if len(ticks) > 1 && widest(p.X.Tick.Label, ticks)+4 > size.X*vg.Length(ticks[1].Value-ticks[0].Value) {
-		p.X.Tick.Label.Rotation, p.X.Tick.Label.XAlign, p.X.Tick.Label.YAlign = math.Pi/4, text.XRight, text.YCenter
-		p.X.Padding += 4
+	if !g.Equal {
+		return within.Point
 	}
-	if len(f.Captions) == 1 && f.X.Label == "" {
-		p.X.Label.Text = fitText(p.X.Label.TextStyle, f.Captions[0], size.X)
+	x, y := &g.area.x, &g.area.y
+	ratio := vg.Length(clamp((x.Hi/2-x.Lo/2)/(y.Hi/2-y.Lo/2), 1e-300, 1e300))
+	side := func(s *scale, user Axis, exact, most vg.Length) vg.Length {
+		least := most / 3
+		if user.Limits != nil {
+			least = min(most, 16)
+		} else if within.given {
+			least = most
+		}
+		s.stretch(float64(least / exact))
+		return max(exact, least)
+	}
+	return vg.Point{X: side(x, g.X, min(within.X, within.Y*ratio), within.X), Y: side(y, g.Y, min(within.Y, within.X/ratio), within.Y)}
+}
+
+func (g fitting) plan(within room) plan {
+	if within.X == 0 {
+		if within.Point = (vg.Point{X: areaWidth, Y: areaHeight}); g.Equal || !g.visible.Empty() {
+			within.Y = squareHeight
+		}
+	}
+	size := g.shape(within)
+	size = vg.Point{X: snap(size.X), Y: snap(size.Y)}
+	a := g.area
+	if len(g.Captions) == 1 && g.X.Label == "" {
+		g.X.Label = g.Captions[0]
+	}
+	x, y := newRuler(g.X, a.x, size.X, true), newRuler(g.Y, a.y, size.Y, false)
+	quivers := g.newQuivers(a, size)
+	key := g.newLegend(within.X, quivers)
+	bar := newColourBar(a.colours, size.Y)
+
+	var p plan
+	before, after := x.overhang()
+	p.left, p.right = ceil(max(y.depth(), before+2)), ceil(max(12, after+2, bar.width()))
+	p.top, p.bottom = max(g.titleSpace()+key.height(), 8), ceil(x.depth())
+	title, titleWidth := g.fitTitle(within.X + p.right)
+	p.size = vg.Point{X: max(size.X, titleWidth-p.right, key.width()), Y: size.Y}
+	p.paint = func(c draw.Canvas, corner vg.Point, top vg.Length) {
+		a.Canvas = draw.Canvas{Canvas: c.Canvas, Rectangle: box(corner.X, corner.Y-size.Y, size.X, size.Y)}
+		drawTitle(c, vg.Point{X: corner.X, Y: top}, title)
+		key.draw(c, corner.Add(vg.Point{Y: key.height()}))
+		x.drawBelow(a.Canvas)
+		y.drawLeft(a.Canvas)
+		bar.draw(a.Canvas)
+		if r := g.backdrop(); r != nil {
+			if a.drawRaster(r, g.visible); g.annotated() {
+				a.annotate(r, g.visible)
+			}
+		} else if g.X.Names == nil && !g.has(Layer.standsOnZero) {
+			a.drawGrid(x.ticks, y.ticks)
+		} else {
+			a.drawGrid(nil, y.ticks)
+		}
+		for _, q := range quivers {
+			q.draw(a)
+		}
+		a.drawSeries(g.Layers)
 	}
 	return p
 }
 
-func widest(sty text.Style, ticks []plot.Tick) (width vg.Length) {
+// A ruler is the text along an axis.
+type ruler struct {
+	label   string
+	ticks   []plot.Tick
+	length  vg.Length
+	reach   vg.Length // of the ticks' labels, away from the axis
+	slanted bool
+}
+
+const tickGap = 6
+
+func tickStyle() text.Style { return textStyle(smallText, text.XCenter, text.YTop) }
+
+func labelStyle() text.Style { return textStyle(labelText, text.XCenter, text.YTop) }
+
+func newRuler(user Axis, s scale, length vg.Length, horizontal bool) ruler {
+	const nameWidth = 130
+	spacing := vg.Length(52)
+	switch {
+	case len(user.Names) > 0:
+		spacing = lineHeight
+	case horizontal:
+		spacing = 80
+	}
+	r := ruler{label: fitText(labelStyle(), user.Label, length+24), length: length}
+	if len(user.Names) == 0 && length > 100 {
+		spacing = min(spacing, length/3)
+	}
+	r.ticks = s.ticks(max(2, int(length/spacing)), user.Names)
+	if horizontal && len(user.Names) == 0 && widest(r.ticks) > spacing*3/4 {
+		r.ticks = s.ticks(min(3, max(2, int(length/80))), nil)
+	}
+	for i := range r.ticks {
+		r.ticks[i].Label = fitText(tickStyle(), r.ticks[i].Label, nameWidth)
+	}
+	r.reach = widest(r.ticks)
+	if !horizontal {
+		return r
+	}
+	for i := 1; i < len(r.ticks); i++ {
+		r.slanted = r.slanted || r.reach+4 > length*vg.Length(r.ticks[i].Value-r.ticks[i-1].Value)
+	}
+	if r.reach = r.reach/math.Sqrt2 + 8; !r.slanted {
+		r.reach = smallText + 1
+	}
+	return r
+}
+
+func widest(ticks []plot.Tick) (width vg.Length) {
 	for _, t := range ticks {
-		width = max(width, sty.Width(t.Label))
+		width = max(width, tickStyle().Width(t.Label))
 	}
 	return width
 }
 
-func (a area) drawGrid(axes *plot.Plot, vertical bool) {
+// depth returns the margin that the ruler needs.
+func (r ruler) depth() vg.Length {
+	if r.label == "" {
+		return tickGap + r.reach + 4
+	}
+	return tickGap + r.reach + 26
+}
+
+// overhang returns how far the labels of a horizontal ruler pass its ends.
+func (r ruler) overhang() (before, after vg.Length) {
+	for _, t := range r.ticks {
+		width, at := tickStyle().Width(t.Label), r.length*vg.Length(t.Value)
+		if r.slanted {
+			before = max(before, width/math.Sqrt2+4-at)
+		} else {
+			before, after = max(before, width/2-at), max(after, at+width/2-r.length)
+		}
+	}
+	return before, after
+}
+
+func (r ruler) drawBelow(c draw.Canvas) {
+	sty, y := tickStyle(), c.Min.Y-tickGap+1
+	if r.slanted {
+		sty.Rotation, sty.XAlign, sty.YAlign, y = math.Pi/4, text.XRight, text.YCenter, y-2
+	}
+	for _, t := range r.ticks {
+		c.FillText(sty, vg.Point{X: c.X(t.Value), Y: y}, t.Label)
+	}
+	c.FillText(labelStyle(), vg.Point{X: c.X(0.5), Y: c.Min.Y - tickGap - r.reach - 5}, r.label)
+}
+
+func (r ruler) drawLeft(c draw.Canvas) {
+	for _, t := range r.ticks {
+		c.FillText(textStyle(smallText, text.XRight, text.YCenter), vg.Point{X: c.Min.X - tickGap, Y: c.Y(t.Value) + 1}, t.Label)
+	}
+	drawUpright(c, c.Min.X-r.depth()+3, r.label)
+}
+
+// drawUpright writes a label from bottom to top, halfway up c and to the right of x.
+func drawUpright(c draw.Canvas, x vg.Length, label string) {
+	if sty := labelStyle(); label != "" {
+		sty.Rotation = math.Pi / 2
+		c.FillText(sty, vg.Point{X: x, Y: c.Y(0.5)}, label)
+	}
+}
+
+func (a area) drawGrid(x, y []plot.Tick) {
 	faint, firm := style.Grey.Alpha(0.18), style.Grey.Alpha(0.6)
 	size := a.Size()
-	for _, t := range axes.Y.Tick.Marker.Ticks(0, 1) {
+	for _, t := range y {
 		fill(a.Canvas, box(a.Min.X, snap(a.Y(t.Value))-0.5, size.X, 1), faint)
 	}
-	for _, t := range axes.X.Tick.Marker.Ticks(0, 1) {
-		if vertical {
-			fill(a.Canvas, box(snap(a.X(t.Value))-0.5, a.Min.Y, 1, size.Y), faint)
-		}
+	for _, t := range x {
+		fill(a.Canvas, box(snap(a.X(t.Value))-0.5, a.Min.Y, 1, size.Y), faint)
 	}
 	fill(a.Canvas, box(a.Min.X, a.Min.Y-1, size.X, 1), firm)
 }

@@ -33,19 +33,13 @@ type Picture struct {
 }
 
 // Draw paints the figure.
-func (f Figure) Draw() Picture {
-	var size vg.Point
-	var paint func(draw.Canvas)
-	if r := f.backdrop(); r != nil && !r.isHeatmap() && !f.needsAxes() {
-		size, paint = f.layOutGrid(r)
-	} else {
-		size, paint = f.layOutAxes()
-	}
-	width, height := math.Ceil(float64(size.X)), math.Ceil(float64(size.Y))
-	c := bitmap{vgimg.NewWith(vgimg.UseWH(vg.Length(width), vg.Length(height)),
-		vgimg.UseDPI(density*int(vg.Inch)), vgimg.UseBackgroundColor(color.Transparent))}
+func (f Figure) Draw() Picture { return f.drawOn(color.Transparent) }
+
+func (f Figure) drawOn(ground color.Color) Picture {
+	size, paint := f.layOut()
+	c := bitmap{vgimg.NewWith(vgimg.UseWH(size.X, size.Y), vgimg.UseDPI(density*int(vg.Inch)), vgimg.UseBackgroundColor(ground))}
 	paint(draw.New(c))
-	return Picture{c.Image(), image.Pt(int(width), int(height))}
+	return Picture{c.Image(), image.Pt(int(size.X), int(size.Y))}
 }
 
 // Bundle gives the picture as a PNG.
@@ -74,6 +68,10 @@ func (c bitmap) DrawImage(r vg.Rectangle, picture image.Image) {
 	dst := c.Image()
 	top := dst.Bounds().Dy()
 	to := image.Rect(dots(r.Min.X), top-dots(r.Max.Y), dots(r.Max.X), top-dots(r.Min.Y))
+	paste(dst, to, picture)
+}
+
+func paste(dst xdraw.Image, to image.Rectangle, picture image.Image) {
 	from := picture.Bounds()
 	if m, ok := picture.(*mask); ok {
 		xdraw.DrawMask(dst, to, image.NewUniform(m.ink), image.Point{}, m.coverage, from.Min, xdraw.Over)
@@ -81,6 +79,10 @@ func (c bitmap) DrawImage(r vg.Rectangle, picture image.Image) {
 	}
 	if from.Dx() > to.Dx() || from.Dy() > to.Dy() {
 		picture = shrink(picture, min(from.Dx(), to.Dx()), min(from.Dy(), to.Dy()))
+	}
+	if picture.Bounds().Size() == to.Size() {
+		xdraw.Draw(dst, to, picture, picture.Bounds().Min, xdraw.Over)
+		return
 	}
 	xdraw.NearestNeighbor.Scale(dst, to, picture, picture.Bounds(), xdraw.Over, nil)
 }
@@ -130,14 +132,19 @@ func titleStyle() text.Style {
 	return s
 }
 
-// fitText returns s on one line no wider than width.
-func fitText(sty text.Style, s string, width vg.Length) string {
-	runes := []rune(strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
+// oneLine returns the start of s, without the characters that a line of text or XML cannot hold.
+func oneLine(s string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || r == 0xfffe || r == 0xffff {
 			return ' '
 		}
 		return r
-	}, style.Clip(s, 400)))
+	}, style.Clip(s, 400))
+}
+
+// fitText returns s on one line no wider than width.
+func fitText(sty text.Style, s string, width vg.Length) string {
+	runes := []rune(oneLine(s))
 	s = string(runes)
 	for len(runes) > 0 && sty.Width(s) > width {
 		runes = runes[:len(runes)-1-len(runes)/50]
@@ -146,10 +153,14 @@ func fitText(sty text.Style, s string, width vg.Length) string {
 	return s
 }
 
-// drawTitle writes the title at the top of c, starting at x.
-func (f Figure) drawTitle(c draw.Canvas, x vg.Length) {
-	sty := titleStyle()
-	c.FillText(sty, vg.Point{X: x, Y: c.Max.Y - 4}, fitText(sty, f.Title, c.Max.X-x))
+// fitTitle returns the title, cut to a width, and how wide it then is.
+func (f Figure) fitTitle(width vg.Length) (string, vg.Length) {
+	title := fitText(titleStyle(), f.Title, width)
+	return title, titleStyle().Width(title)
+}
+
+func drawTitle(c draw.Canvas, topLeft vg.Point, title string) {
+	c.FillText(titleStyle(), topLeft.Sub(vg.Point{Y: 4}), title)
 }
 
 func (f Figure) titleSpace() vg.Length {

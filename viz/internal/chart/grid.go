@@ -1,7 +1,9 @@
 package chart
 
 import (
+	"cmp"
 	"fmt"
+	"image"
 	"math"
 	"strings"
 
@@ -41,13 +43,13 @@ func (r *raster) zoomed(width, height vg.Length) vg.Point {
 	return vg.Point{X: max(1, snap(vg.Length(zoom*float64(r.columns)/density))), Y: max(1, snap(vg.Length(zoom*float64(r.rows)/density)))}
 }
 
-// layOutGrid returns the size of a grid of images, and how to paint it.
-func (f Figure) layOutGrid(r *raster) (vg.Point, func(draw.Canvas)) {
-	const gridWidth, spacing, captionLines, captionWidth = 760, 6, 3, 84
-	images := r.images()
+// planGrid lays out a grid of images.
+func (f Figure) planGrid(r *raster, images []*image.NRGBA, within room) plan {
+	const spacing, captionLines, captionWidth = 6, 3, 84
+	gridWidth := int(cmp.Or(within.X, 760))
 	columns := gridColumns(len(images))
 	if len(f.Captions) > 0 {
-		columns = min(columns, gridWidth/captionWidth-1)
+		columns = min(columns, max(1, gridWidth/captionWidth-1))
 	}
 	rows := (len(images) + columns - 1) / columns
 	// A small image is enlarged only so far; a large one may have the whole width.
@@ -55,39 +57,44 @@ func (f Figure) layOutGrid(r *raster) (vg.Point, func(draw.Canvas)) {
 	if columns > 1 {
 		side = max(side/2, 112)
 	}
-	slot := vg.Length(gridWidth/columns - spacing)
-	tile := r.zoomed(min(slot, side*3/2), side)
+	slot := vg.Length(max(1, gridWidth/columns-spacing))
 
 	sty := textStyle(smallText, text.XCenter, text.YTop)
 	captions := make([][]string, len(images))
-	pitch := tile
+	var caption vg.Point // the largest
 	for i := range min(len(f.Captions), len(captions)) {
 		captions[i] = strings.SplitN(f.Captions[i], "\n", captionLines)
 		for j, line := range captions[i] {
 			captions[i][j] = fitText(sty, line, slot)
-			pitch.X = max(pitch.X, snap(sty.Width(captions[i][j])))
+			caption.X = max(caption.X, snap(sty.Width(captions[i][j])))
 		}
-		pitch.Y = max(pitch.Y, tile.Y+4+lineHeight*vg.Length(len(captions[i])))
+		caption.Y = max(caption.Y, 4+lineHeight*vg.Length(len(captions[i])))
 	}
-	pitch = pitch.Add(vg.Point{X: spacing, Y: spacing})
+	tile := r.zoomed(min(slot, side*3/2), side)
+	if within.Y > 0 {
+		tile = r.zoomed(slot, max(1, within.Y/vg.Length(rows)-spacing-caption.Y))
+	}
+	pitch := vg.Point{X: max(tile.X, caption.X) + spacing, Y: tile.Y + caption.Y + spacing}
 
-	size := vg.Point{X: pitch.X * vg.Length(columns), Y: f.titleSpace() + pitch.Y*vg.Length(rows)}
-	size.X = max(size.X, min(gridWidth, titleStyle().Width(style.Clip(f.Title, 400))+1))
+	title, titleWidth := f.fitTitle(vg.Length(gridWidth))
+	p := plan{size: vg.Point{X: max(pitch.X*vg.Length(columns), titleWidth), Y: pitch.Y * vg.Length(rows)}}
+	p.top = f.titleSpace()
 	var note string
 	if r.count > len(images) {
 		note = fmt.Sprintf("the first %d of %s images", len(images), style.Count(r.count))
-		size.Y += lineHeight
+		p.bottom = lineHeight
 	}
-	return size, func(c draw.Canvas) {
-		f.drawTitle(c, 0)
+	p.paint = func(c draw.Canvas, corner vg.Point, top vg.Length) {
+		drawTitle(c, vg.Point{X: corner.X, Y: top}, title)
 		for i, picture := range images {
-			centre := pitch.X*vg.Length(i%columns) + (pitch.X-spacing)/2
-			bottom := c.Max.Y - f.titleSpace() - pitch.Y*vg.Length(i/columns) - tile.Y
+			centre := corner.X + pitch.X*vg.Length(i%columns) + (pitch.X-spacing)/2
+			bottom := corner.Y - pitch.Y*vg.Length(i/columns) - tile.Y
 			c.DrawImage(box(snap(centre-tile.X/2), bottom, tile.X, tile.Y), picture)
 			for j, line := range captions[i] {
 				c.FillText(sty, vg.Point{X: centre, Y: bottom - 3 - lineHeight*vg.Length(j)}, line)
 			}
 		}
-		c.FillText(textStyle(smallText, text.XLeft, text.YTop), vg.Point{Y: lineHeight}, note)
+		c.FillText(textStyle(smallText, text.XLeft, text.YTop), corner.Sub(vg.Point{Y: p.size.Y}), note)
 	}
+	return p
 }

@@ -6,50 +6,61 @@ import (
 	"math"
 	"strconv"
 
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 )
 
-const (
-	colourBarGap   = 14
-	colourBarWidth = 12
-)
-
-// areaSize keeps an image's pixels square, and a heatmap's cells too unless that would make a sliver.
-func (r *raster) areaSize(cells image.Point) vg.Point {
-	const largestCell, leastSide = 72, 120
-	zoom := min(areaWidth/vg.Length(cells.X), heatHeight/vg.Length(cells.Y), largestCell)
+// cellArea keeps cells square, except a heatmap's where that would make a sliver or leave a given size unfilled.
+func (f Figure) cellArea(cells image.Point, within room) vg.Point {
+	const largestCell = 72
+	r := f.backdrop()
+	square := f.Equal || r != nil && !r.isHeatmap()
+	if within.given && !square {
+		return within.Point
+	}
+	zoom := min(within.X/vg.Length(cells.X), within.Y/vg.Length(cells.Y))
+	if !within.given {
+		zoom = min(zoom, largestCell)
+	}
 	size := vg.Point{X: zoom * vg.Length(cells.X), Y: zoom * vg.Length(cells.Y)}
-	if !r.isHeatmap() {
+	if square {
 		return vg.Point{X: max(size.X, 1), Y: max(size.Y, 1)}
 	}
-	if r.annotated() {
+	if f.annotated() {
 		size.X = max(size.X, 44*vg.Length(cells.X))
 	}
-	return vg.Point{X: max(size.X, 2*leastSide), Y: max(size.Y, leastSide)}
+	return vg.Point{X: min(max(size.X, within.Y*2/3), within.X), Y: max(size.Y, within.Y/3)}
 }
 
-func (a area) drawRaster(r *raster, visible image.Rectangle, colours Range) {
-	if !r.isHeatmap() {
+func (f Figure) annotated() bool {
+	return f.backdrop() != nil && f.backdrop().annotated() && !f.has(Layer.isFlow)
+}
+
+func (a area) drawRaster(r *raster, visible image.Rectangle) {
+	if r.isHeatmap() {
+		a.DrawImage(a.Rectangle, r.coloured(a.colours).SubImage(visible))
+	} else {
 		a.DrawImage(a.Rectangle, r.images()[0].SubImage(visible))
-		return
 	}
-	a.DrawImage(a.Rectangle, r.coloured(colours).SubImage(visible))
-	a.drawColourBar(colours)
-	if !r.annotated() {
-		return
-	}
+}
+
+// annotate writes a heatmap's values in its cells, if they all fit.
+func (a area) annotate(r *raster, visible image.Rectangle) {
 	sty := textStyle(10.5, text.XCenter, text.YCenter)
+	for _, v := range r.values() {
+		if sty.Width(cellText(v))*vg.Length(visible.Dx()) > a.Size().X || sty.Font.Size*vg.Length(visible.Dy()) > a.Size().Y {
+			return
+		}
+	}
 	for i, v := range r.values() {
 		cell := image.Pt(i%r.columns, i/r.columns)
 		if !cell.In(visible) {
 			continue
 		}
 		label := sty
-		if fraction := colours.fraction(v); fraction > 0.55 {
+		if under := a.colours.of(v); color.GrayModel.Convert(under).(color.Gray).Y > 120 {
 			label.Color = color.Black
-		} else if !math.IsNaN(fraction) {
+		} else if under.A > 0 {
 			label.Color = color.White
 		}
 		a.FillText(label, a.point(float64(cell.X), float64(cell.Y)).Add(vg.Point{Y: 1}), cellText(v))
@@ -64,29 +75,4 @@ func cellText(v float64) string {
 		return strconv.FormatFloat(v, 'g', 3, 64)
 	}
 	return shortExponent(strconv.FormatFloat(v, 'g', 2, 64))
-}
-
-func colourBarTicks(values Range) ([]plot.Tick, text.Style) {
-	return scale{Range: values}.ticks(5, nil), textStyle(smallText, text.XLeft, text.YCenter)
-}
-
-func colourBarSpace(values Range) vg.Length {
-	ticks, sty := colourBarTicks(values)
-	return colourBarGap + colourBarWidth + widest(sty, ticks) + 10
-}
-
-func (a area) drawColourBar(values Range) {
-	const shades = 128
-	ramp := image.NewNRGBA(image.Rect(0, 0, 1, shades))
-	for i := range shades {
-		ramp.SetNRGBA(0, i, heat(1-float64(i)/(shades-1)))
-	}
-	bar := box(a.Max.X+colourBarGap, a.Min.Y, colourBarWidth, a.Size().Y)
-	a.DrawImage(bar, ramp)
-	ticks, sty := colourBarTicks(values)
-	for _, t := range ticks {
-		y := snap(a.Y(t.Value))
-		fill(a.Canvas, box(bar.Max.X, y-0.5, 3, 1), sty.Color)
-		a.FillText(sty, vg.Point{X: bar.Max.X + 6, Y: y + 1}, t.Label)
-	}
 }

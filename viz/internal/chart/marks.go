@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"image"
 	"image/color"
 	"math"
 
@@ -8,37 +9,80 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// maxShapes is the most marks of a series that are drawn as vector shapes.
+// maxShapes is the most marks of a series that are drawn on a bitmap as vector shapes.
 // The canvas takes quadratic time over a tangled path, so more go through a mask.
 const maxShapes = 200
 
+// A painter draws an area's series.
+type painter struct {
+	area
+	points int // of all the scatters
+	// Series so many that their colours repeat share a mask for each, which are drawn last. Otherwise this is nil.
+	shared map[color.NRGBA]*mask
+}
+
 func (a area) drawSeries(layers []Layer) {
-	counts := map[kind]int{}
+	p, counts := painter{area: a}, map[kind]int{}
 	for _, l := range layers {
 		if l.series != nil {
-			counts[l.series.kind]++
+			if counts[l.series.kind]++; l.series.kind == scatter {
+				p.points += len(l.series.y)
+			}
 		}
+	}
+	if len(layers) > len(palette) {
+		p.shared = map[color.NRGBA]*mask{}
 	}
 	barsDrawn := 0
 	for i, l := range layers {
 		switch s, colour := l.series, layerColour(i); {
 		case s == nil:
 		case s.kind == line:
-			a.drawLine(s, colour.Alpha(1))
+			p.drawLine(s, colour.Alpha(1))
 		case s.kind == scatter:
-			a.drawScatter(s, colour.Alpha(1))
+			p.drawScatter(s, colour.Alpha(1))
 		case s.kind == bars:
 			const filled = 0.76
 			width := filled / float64(counts[bars])
 			left := -filled/2 + width*float64(barsDrawn)
-			a.drawBars(s, Range{left, left + width}, colour.Alpha(1))
+			p.drawBars(s, Range{left, left + width}, colour.Alpha(1))
 			barsDrawn++
 		case counts[histogram] > 1:
-			a.drawBars(s, Range{-0.5, 0.5}, colour.Alpha(0.6))
+			p.drawBars(s, Range{-0.5, 0.5}, colour.Alpha(0.6))
 		default:
-			a.drawBars(s, Range{-0.5, 0.5}, colour.Alpha(1))
+			p.drawBars(s, Range{-0.5, 0.5}, colour.Alpha(1))
 		}
 	}
+	for _, colour := range palette {
+		for _, ink := range []color.NRGBA{colour.Alpha(0.6), colour.Alpha(1)} {
+			if m := p.shared[ink]; m != nil {
+				a.DrawImage(a.Rectangle, m)
+			}
+		}
+	}
+}
+
+// asShapes reports whether marks are few enough to be vector shapes, given the bytes that each would take in an SVG.
+func (p painter) asShapes(marks, bytesEach int) bool {
+	if d, ok := p.Canvas.Canvas.(*document); ok {
+		return d.afford(marks * bytesEach)
+	}
+	return p.shared == nil && marks <= maxShapes
+}
+
+// onMask has paint put marks on a mask, which is drawn now or with the other series of its ink.
+func (p painter) onMask(ink color.NRGBA, paint func(*mask)) {
+	if p.shared == nil {
+		m := newMask(p.Rectangle, ink)
+		paint(m)
+		p.DrawImage(p.Rectangle, m)
+		return
+	}
+	if p.shared[ink] == nil {
+		p.shared[ink] = newMask(p.Rectangle, ink)
+		p.shared[ink].budget /= float64(len(palette)) / 2
+	}
+	paint(p.shared[ink])
 }
 
 func isGap(p vg.Point) bool { return math.IsNaN(float64(p.X + p.Y)) }
@@ -89,60 +133,77 @@ func (a area) runs(s *series) (runs [][]vg.Point, points int) {
 	return runs, points
 }
 
-func (a area) drawLine(s *series, ink color.NRGBA) {
-	runs, points := a.runs(s)
-	if points > maxShapes {
-		m := newMask(a.Rectangle, ink)
-		m.strokeRuns(runs, 1.4)
-		a.DrawImage(a.Rectangle, m)
+func (p painter) drawLine(s *series, ink color.NRGBA) {
+	runs, points := p.runs(s)
+	width := vg.Length(1.8)
+	if points > maxShapes || p.shared != nil {
+		width = 1.4
+	}
+	if !p.asShapes(points+len(runs)*shapeBytes/pointBytes, pointBytes) {
+		p.onMask(ink, func(m *mask) { m.strokeRuns(runs, width) })
 		return
 	}
 	for _, run := range runs {
 		if len(run) == 1 { // it has no length, but must not vanish
-			a.DrawGlyph(draw.GlyphStyle{Color: ink, Radius: 2, Shape: draw.CircleGlyph{}}, run[0])
+			p.DrawGlyph(draw.GlyphStyle{Color: ink, Radius: 2, Shape: draw.CircleGlyph{}}, run[0])
 		} else {
-			a.StrokeLines(draw.LineStyle{Color: ink, Width: 1.8}, a.ClipLinesXY(run)...)
+			p.StrokeLines(draw.LineStyle{Color: ink, Width: width}, p.ClipLinesXY(run)...)
 		}
 	}
 }
 
 // drawScatter makes marks smaller and fainter as they grow in number, so that density shows.
-func (a area) drawScatter(s *series, ink color.NRGBA) {
-	crowding := math.Log10(float64(len(s.y)))
+func (p painter) drawScatter(s *series, ink color.NRGBA) {
+	crowding := math.Log10(float64(max(len(s.y), p.points/len(palette))))
 	radius, opacity := vg.Length(clamp(4.8-0.8*crowding, 0.95, 3.5)), clamp(1.3-0.2*crowding, 0.3, 0.85)
-	if len(s.y) <= maxShapes {
-		ink.A = uint8(255 * opacity)
+	if s.shades != nil {
+		opacity = 0.9 // or a mark would not match the colour bar
+	}
+	each := func(mark func(at vg.Point, ink color.NRGBA)) {
 		for i, y := range s.y {
-			if p := a.point(s.xAt(i), y); !isGap(p) {
-				a.DrawGlyph(draw.GlyphStyle{Color: ink, Radius: radius, Shape: draw.CircleGlyph{}}, p)
+			if s.shades != nil {
+				ink = p.colours.of(s.shades[i])
+			}
+			if at := p.point(s.xAt(i), y); p.Contains(at) && ink.A > 0 {
+				mark(at, ink)
 			}
 		}
-		return
 	}
-	m := newMask(a.Rectangle, ink)
-	mark := newDisc(radius, opacity)
-	for i, y := range s.y {
-		if p := a.point(s.xAt(i), y); a.Contains(p) {
-			m.stamp(mark, p)
-		}
+	switch disc := newDisc(radius, opacity); {
+	case p.asShapes(len(s.y), shapeBytes):
+		each(func(at vg.Point, ink color.NRGBA) {
+			ink.A = uint8(255 * opacity)
+			p.DrawGlyph(draw.GlyphStyle{Color: ink, Radius: radius, Shape: draw.CircleGlyph{}}, at)
+		})
+	case s.shades != nil:
+		m := newMask(p.Rectangle, ink)
+		sheet := image.NewRGBA(m.Bounds())
+		each(func(at vg.Point, ink color.NRGBA) { stampInk(sheet, disc, m.locate(at), ink) })
+		p.DrawImage(p.Rectangle, sheet)
+	default:
+		p.onMask(ink, func(m *mask) { each(func(at vg.Point, _ color.NRGBA) { m.stamp(disc, at) }) })
 	}
-	a.DrawImage(a.Rectangle, m)
 }
 
 // drawBars draws each bar over span, which is measured from its x in bar widths.
-func (a area) drawBars(s *series, span Range, ink color.NRGBA) {
-	paint := func(r vg.Rectangle) { fill(a.Canvas, r, ink) }
-	if len(s.y) > maxShapes {
-		m := newMask(a.Rectangle, ink)
-		paint = m.fill
-		defer a.DrawImage(a.Rectangle, m)
+func (p painter) drawBars(s *series, span Range, ink color.NRGBA) {
+	if p.asShapes(len(s.y), shapeBytes) {
+		p.eachBar(s, span, func(r vg.Rectangle) { fill(p.Canvas, r, ink) })
+	} else {
+		p.onMask(ink, func(m *mask) { p.eachBar(s, span, m.fill) })
 	}
+}
+
+func (a area) eachBar(s *series, span Range, paint func(vg.Rectangle)) {
 	ground := a.Min.Y
 	if !a.y.log {
-		ground = a.point(0, 0).Y
+		ground = a.Y(a.y.position(0))
 	}
 	for i, y := range s.y {
-		from, to := a.point(s.xAt(i)+span.Lo*s.width, y), a.point(s.xAt(i)+span.Hi*s.width, y)
+		from, to := a.point(s.beside(s.xAt(i), span.Lo), y), a.point(s.beside(s.xAt(i), span.Hi), y)
+		if a.x.log && s.xAt(i) > 0 && isGap(from) {
+			from = vg.Point{X: a.Min.X, Y: to.Y} // it reaches past zero
+		}
 		if isGap(from) || isGap(to) || to.X < a.Min.X || from.X > a.Max.X {
 			continue
 		}

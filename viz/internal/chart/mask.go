@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"encoding/binary"
 	"image"
 	"image/color"
 	"math"
@@ -13,11 +14,13 @@ type mask struct {
 	coverage *image.Alpha
 	ink      color.NRGBA
 	topLeft  vg.Point
+	budget   float64 // the dots of length that may still be stroked at full width
 }
 
 func newMask(r vg.Rectangle, ink color.NRGBA) *mask {
 	size := r.Size()
-	return &mask{image.NewAlpha(image.Rect(0, 0, dots(size.X), dots(size.Y))), ink, vg.Point{X: r.Min.X, Y: r.Max.Y}}
+	coverage := image.NewAlpha(image.Rect(0, 0, dots(size.X), dots(size.Y)))
+	return &mask{coverage, ink, vg.Point{X: r.Min.X, Y: r.Max.Y}, 4 * float64(len(coverage.Pix))}
 }
 
 func (m *mask) ColorModel() color.Model { return color.NRGBAModel }
@@ -77,17 +80,33 @@ func (m *mask) stamp(mark *image.Alpha, p vg.Point) {
 	}
 }
 
+// stampInk is stamp for marks that differ in colour. The ink must be opaque.
+func stampInk(sheet *image.RGBA, mark *image.Alpha, d dot, ink color.NRGBA) {
+	centre := image.Pt(int(d.x+0.5), int(d.y+0.5))
+	r := mark.Rect.Add(centre).Intersect(sheet.Rect)
+	// With a channel in each 16 bits of a number, one multiplication scales all four.
+	const channels = 0x00ff00ff00ff00ff
+	spread := func(pixel uint32) uint64 { return (uint64(pixel) | uint64(pixel)<<24) & channels }
+	over := spread(binary.LittleEndian.Uint32([]byte{ink.R, ink.G, ink.B, 255}))
+	for y := r.Min.Y; y < r.Max.Y; y++ {
+		to := sheet.Pix[sheet.PixOffset(r.Min.X, y):]
+		for x, share := range mark.Pix[mark.PixOffset(r.Min.X-centre.X, y-centre.Y):][:r.Dx()] {
+			mixed := (over*uint64(share) + spread(binary.LittleEndian.Uint32(to[4*x:]))*(256-uint64(share))) >> 8 & channels
+			binary.LittleEndian.PutUint32(to[4*x:], uint32(mixed|mixed>>24))
+		}
+	}
+}
+
 // strokeRuns joins the points of each run. A tangle so long that it covers the
 // picture many times over is drawn one dot wide, which is far quicker.
 func (m *mask) strokeRuns(runs [][]vg.Point, width vg.Length) {
-	budget := 4 * float64(len(m.coverage.Pix))
 	for _, run := range runs {
 		for i, p := range run {
 			a, b, ok := m.clip(m.locate(run[max(i-1, 0)]), m.locate(p))
 			if !ok {
 				continue
 			}
-			if budget -= max(math.Abs(b.x-a.x), math.Abs(b.y-a.y), 1); budget > 0 {
+			if m.budget -= max(math.Abs(b.x-a.x), math.Abs(b.y-a.y), 1); m.budget > 0 {
 				m.stroke(a, b, float64(width)*density/2)
 			} else {
 				m.hairline(a, b)

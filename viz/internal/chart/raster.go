@@ -3,7 +3,6 @@ package chart
 import (
 	"fmt"
 	"image"
-	"image/color"
 	"math"
 	"slices"
 
@@ -47,33 +46,17 @@ func NewHeatmap(values any) (Layer, error) {
 	return Layer{raster: &raster{count: 1, rows: shape[0], columns: shape[1], values: func() []float64 { return read().Values }}}, nil
 }
 
-// coloured returns a heatmap's cells, with scale running from the darkest colour to the lightest.
-func (r *raster) coloured(scale Range) *image.NRGBA {
+// coloured returns a heatmap's cells.
+func (r *raster) coloured(colours *colourScale) *image.NRGBA {
 	picture := image.NewNRGBA(image.Rect(0, 0, r.columns, r.rows))
 	for i, v := range r.values() {
-		c := heat(scale.fraction(v))
+		c := colours.of(v)
 		picture.Pix[4*i], picture.Pix[4*i+1], picture.Pix[4*i+2], picture.Pix[4*i+3] = c.R, c.G, c.B, c.A
 	}
 	return picture
 }
 
 func (r *raster) annotated() bool { return r.isHeatmap() && max(r.rows, r.columns) <= maxAnnotated }
-
-// viridis is sampled evenly from the colour map of that name (CC0), whose
-// lightness rises steadily, also for readers who are colour-blind.
-var viridis = [...]style.Colour{0x440154, 0x472d7b, 0x3b528b, 0x2c728e, 0x21918c, 0x28ae80, 0x5ec962, 0xaddc30, 0xfde725}
-
-// heat returns the colour at a fraction of the scale. NaN has none.
-func heat(fraction float64) color.NRGBA {
-	if math.IsNaN(fraction) {
-		return color.NRGBA{}
-	}
-	at := clamp(fraction, 0, 1) * float64(len(viridis)-1)
-	i := min(int(at), len(viridis)-2)
-	a, b := viridis[i].Alpha(1), viridis[i+1].Alpha(1)
-	mix := func(a, b uint8) uint8 { return uint8(float64(a) + (float64(b)-float64(a))*(at-float64(i)) + 0.5) }
-	return color.NRGBA{mix(a.R, b.R), mix(a.G, b.G), mix(a.B, b.B), 255}
-}
 
 // A packing says where the pixels of a batch are.
 type packing struct {

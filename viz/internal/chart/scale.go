@@ -10,8 +10,8 @@ import (
 	"github.com/kiln-nb/kiln/viz/internal/array"
 )
 
-// A scale maps data onto an axis that runs from 0 to 1. gonum/plot sees only
-// that, because its own scales and ticks panic or hang on extreme data.
+// A scale maps data onto an axis that runs from 0 to 1. It stands in for
+// gonum/plot's scales and ticks, which panic or hang on extreme data.
 type scale struct {
 	Range   // of the logarithms, if log
 	log     bool
@@ -84,6 +84,14 @@ func (s scale) transform(v float64) float64 {
 		return math.Log10(v)
 	}
 	return v
+}
+
+// stretch widens the scale about its middle.
+func (s *scale) stretch(factor float64) {
+	if factor > 1 && array.Finite(factor) {
+		middle, half := s.at(0.5), finite((s.Hi/2-s.Lo/2)*factor)
+		s.Range = Range{finite(middle - half), finite(middle + half)}
+	}
 }
 
 // position returns v's place on the axis, or NaN if it has none.

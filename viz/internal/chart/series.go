@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"reflect"
@@ -17,59 +18,158 @@ const (
 	scatter
 	bars
 	histogram
+	arrows
 )
 
-const maxBins = 1 << 20
+const (
+	maxBins   = 1 << 20
+	maxSeries = 4096
+)
 
 // A series is a list of points.
 type series struct {
 	kind       kind
 	x, y       []float64 // a nil x counts from 0
 	categories []string  // in place of x
+	oneRow     bool      // y had shape [1 N]
+	shades     []float64 // the values that colour a scatter's marks
 	width      float64   // of a bar
+	geometric  bool      // width is in powers of ten
+	counted    []float64 // what a histogram was made from
 	skipped    int       // values that a histogram could not count
 }
 
-// NewLine returns points that are joined in order.
-func NewLine(x, y any) (Layer, error) { return newSeries(line, x, y) }
+// NewLines returns points that are joined in order, in a layer for each column of y.
+func NewLines(x, y any) ([]Layer, error) { return newSeries(line, x, y) }
 
-// NewScatter returns points that are marked.
-func NewScatter(x, y any) (Layer, error) { return newSeries(scatter, x, y) }
+// NewScatters is as NewLines, for points that are marked.
+func NewScatters(x, y any) ([]Layer, error) { return newSeries(scatter, x, y) }
 
-// NewBars returns points that are the tops of bars.
-func NewBars(x, y any) (Layer, error) { return newSeries(bars, x, y) }
+// NewBars is as NewLines, for points that are the tops of bars.
+func NewBars(x, y any) ([]Layer, error) { return newSeries(bars, x, y) }
 
-func newSeries(k kind, x, y any) (l Layer, err error) {
-	s := &series{kind: k}
-	if s.y, err = readVector("y", y); err != nil {
-		return Layer{}, err
+func newSeries(k kind, x, y any) ([]Layer, error) {
+	ys, err := readMatrix("y", y)
+	if err != nil {
+		return nil, err
 	}
-	length := len(s.y)
-	if s.categories = readNames(x); s.categories != nil {
-		length = len(s.categories)
+	xs, categories := matrix{rows: ys.rows, columns: 1}, readNames(x)
+	if categories != nil {
+		xs.rows = len(categories)
 	} else if x != nil {
-		s.x, err = readVector("x", x)
-		length = len(s.x)
+		if xs, err = readMatrix("x", x); err != nil {
+			return nil, err
+		}
 	}
-	if err == nil && length != len(s.y) {
-		err = fmt.Errorf("x has %s but y has %s", style.Plural(length, "value", "values"), style.Count(len(s.y)))
+	if ys.oneRow && xs.rows == 1 {
+		ys.rows, ys.columns = 1, ys.rows
 	}
-	if k == bars {
-		s.width = leastSpacing(s.x)
+	switch {
+	case xs.columns > 1 && (xs.rows != ys.rows || xs.columns != ys.columns):
+		return nil, fmt.Errorf("x has shape [%d %d], but must have one axis or the shape of y", xs.rows, xs.columns)
+	case xs.rows == ys.rows:
+	case ys.columns == 1:
+		return nil, fmt.Errorf("x has %s but y has %s", style.Plural(xs.rows, "value", "values"), style.Count(ys.rows))
+	case xs.rows == ys.columns:
+		ys.rows, ys.columns, ys.transposed = ys.columns, ys.rows, true
+	default:
+		return nil, fmt.Errorf("x has %s but y has shape [%d %d]", style.Plural(xs.rows, "value", "values"), ys.rows, ys.columns)
 	}
-	return Layer{series: s}, err
+	if ys.columns > maxSeries {
+		return nil, fmt.Errorf("y has %s series, and the most is %s; each column is one, unless x is as long as a row", style.Count(ys.columns), style.Count(maxSeries))
+	}
+	layers := make([]Layer, ys.columns)
+	s := series{kind: k, categories: categories, oneRow: ys.oneRow && x == nil}
+	for i := range layers {
+		if s.y = ys.column(i); i < xs.columns {
+			if s.x = xs.column(i); k == bars {
+				s.width = leastSpacing(s.x)
+			}
+		}
+		layers[i] = Layer{series: new(s), column: i}
+		if len(layers) > 1 && len(layers) <= len(palette) {
+			layers[i].Label = fmt.Sprint("series ", i)
+		}
+	}
+	return layers, nil
 }
 
-// readVector accepts any shape that has at most one axis longer than 1.
-func readVector(name string, v any) ([]float64, error) {
+// A matrix has a series in each column.
+type matrix struct {
+	rows, columns int
+	values        []float64
+	transposed    bool // a column's values are together
+	oneRow        bool // it had shape [1 N], and is taken as a column
+}
+
+// readMatrix ignores axes of length 1, and takes a vector as one column.
+func readMatrix(name string, v any) (matrix, error) {
 	a, err := array.Read(v)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return matrix{}, fmt.Errorf("%s: %w", name, err)
 	}
-	if len(a.Values) > 1 && !slices.Contains(a.Shape, len(a.Values)) {
-		return nil, fmt.Errorf("%s has shape %v, but must have one axis; plot each series and join them with Add", name, a.Shape)
+	switch shape := slices.DeleteFunc(slices.Clone(a.Shape), func(n int) bool { return n == 1 }); {
+	case len(shape) < 2 || len(a.Values) == 0:
+		return matrix{rows: len(a.Values), columns: 1, values: a.Values, oneRow: len(a.Shape) == 2 && a.Shape[0] == 1}, nil
+	case len(shape) == 2:
+		return matrix{rows: shape[0], columns: shape[1], values: a.Values}, nil
 	}
-	return a.Values, nil
+	return matrix{}, fmt.Errorf("%s has shape %v, but must have one axis or two", name, a.Shape)
+}
+
+func (m matrix) column(j int) []float64 {
+	switch {
+	case m.columns == 1:
+		return m.values
+	case m.transposed:
+		return m.values[j*m.rows:][:m.rows]
+	}
+	column := make([]float64, m.rows)
+	for i := range column {
+		column[i] = m.values[i*m.columns+j]
+	}
+	return column
+}
+
+// splitLast serves a matrix that grows a row at a time. While it has
+// one row or none, only its names tell that it is several series.
+func splitLast(layers []Layer, names int) []Layer {
+	last := len(layers) - 1
+	if last < 0 || layers[last].series == nil || names < 2 {
+		return layers
+	}
+	whole := *layers[last].series
+	oneRow, noRows := whole.oneRow && len(whole.y) == names, len(whole.y) == 0 && names > len(layers)
+	if !oneRow && !noRows {
+		return layers
+	}
+	layers = layers[:last]
+	for i := range names {
+		s := series{kind: whole.kind, width: whole.width}
+		if oneRow {
+			s.y = whole.y[i : i+1]
+		}
+		layers = append(layers, Layer{series: &s, column: i})
+	}
+	return layers
+}
+
+// Shade colours the marks of the last layer, which must be a scatter, by a value for each.
+func (f *Figure) Shade(values any) error {
+	n := len(f.Layers)
+	if n == 0 || f.Layers[n-1].series == nil || f.Layers[n-1].series.kind != scatter || f.Layers[n-1].column > 0 {
+		return errors.New("only a Scatter of one series is coloured by values")
+	}
+	a, err := array.Read(values)
+	if err != nil {
+		return err
+	}
+	s := *f.Layers[n-1].series
+	if len(a.Values) != len(s.y) {
+		return fmt.Errorf("%s for %s", style.Plural(len(a.Values), "value", "values"), style.Plural(len(s.y), "point", "points"))
+	}
+	s.shades, f.Layers[n-1].series = a.Values, &s
+	return nil
 }
 
 // readNames returns nil unless v is a list of strings.
@@ -109,25 +209,46 @@ func NewHistogram(values any, bins int) (Layer, error) {
 	if err != nil {
 		return Layer{}, err
 	}
-	s := &series{kind: histogram, skipped: len(a.Values)}
-	extent := extentOf(a.Values)
+	return Layer{series: count(a.Values, bins, false)}, nil
+}
+
+// count makes a histogram whose bins look equally wide on a linear axis or a logarithmic one.
+func count(values []float64, bins int, log bool) *series {
+	s := &series{kind: histogram, counted: values, geometric: log, skipped: len(values)}
+	extent := drawableExtent(values, log)
 	if extent.empty() {
-		return Layer{series: s}, nil
+		return s
 	}
-	extent = extent.widened()
+	axis := fit(extent, Axis{Log: log}, 0, false)
 	s.x, s.y = make([]float64, bins), make([]float64, bins)
-	s.width = min(extent.Hi/float64(bins)-extent.Lo/float64(bins), math.MaxFloat64)
+	s.width = min(axis.Hi/float64(bins)-axis.Lo/float64(bins), math.MaxFloat64)
 	for i := range s.x {
-		s.x[i] = extent.at((float64(i) + 0.5) / float64(bins))
+		if s.x[i] = axis.at((float64(i) + 0.5) / float64(bins)); log {
+			s.x[i] = math.Pow(10, s.x[i])
+		}
 	}
-	for _, v := range a.Values {
-		if array.Finite(v) {
+	for _, v := range values {
+		if v = axis.transform(v); array.Finite(v) {
 			const rounding = 1e-9 // a value on an edge belongs to the bin above
-			s.y[min(int(extent.fraction(v)*float64(bins)+rounding), bins-1)]++
+			s.y[min(int(axis.fraction(v)*float64(bins)+rounding), bins-1)]++
 			s.skipped--
 		}
 	}
-	return Layer{series: s}, nil
+	return s
+}
+
+// drawableExtent returns the range of the values that have a place on a linear scale or a logarithmic one.
+func drawableExtent(values []float64, log bool) Range {
+	if !log {
+		return extentOf(values)
+	}
+	r := emptyRange
+	for _, v := range values {
+		if v > 0 && array.Finite(v) {
+			r.include(v)
+		}
+	}
+	return r
 }
 
 func extentOf(values []float64) Range {
@@ -144,24 +265,35 @@ func (s *series) xAt(i int) float64 {
 
 func (s *series) standsOnZero() bool { return s.kind == bars || s.kind == histogram }
 
-// extent returns the ranges of the points that can be drawn and that lie within limits on x.
-func (s *series) extent(limits *Range, log bool) (x, y Range) {
+// beside returns the place that is so many bar widths from x.
+func (s *series) beside(x, widths float64) float64 {
+	if s.geometric {
+		return finite(x * math.Pow(10, widths*s.width))
+	}
+	return finite(x + widths*s.width)
+}
+
+// extent returns the ranges of the points that can be drawn and that lie within the limits on x.
+func (s *series) extent(across, up Axis) (x, y Range) {
 	x, y = emptyRange, emptyRange
 	for i, v := range s.y {
 		at := s.xAt(i)
-		if !array.Finite(at) {
+		if !array.Finite(at) || across.Log && at <= 0 {
 			continue
 		}
 		// A gap keeps its place, so that a loss that turns NaN is seen to stop short.
-		x = x.union(Range{at, at})
-		if array.Finite(v) && (!log || v > 0) && (limits == nil || limits.Lo <= at && at <= limits.Hi) {
-			y = y.union(Range{v, v})
+		x.include(at)
+		if l := across.Limits; array.Finite(v) && (!up.Log || v > 0) && (l == nil || l.Lo <= at && at <= l.Hi) {
+			y.include(v)
 		}
 	}
 	if s.standsOnZero() && !x.empty() {
-		x = Range{finite(x.Lo - s.width/2), finite(x.Hi + s.width/2)}
-		if !log {
-			y = y.union(Range{0, 0})
+		if left := s.beside(x.Lo, -0.5); left > 0 || !across.Log {
+			x.Lo = left
+		}
+		x.Hi = s.beside(x.Hi, 0.5)
+		if !up.Log {
+			y.include(0)
 		} else if !y.empty() {
 			y.Lo = max(y.Lo/2, math.SmallestNonzeroFloat64) // the shortest bar must have some height
 		}
@@ -169,36 +301,18 @@ func (s *series) extent(limits *Range, log bool) (x, y Range) {
 	return x, y
 }
 
-func (s *series) String() string {
-	var text string
-	skipped := s.skipped
-	switch s.kind {
-	case line:
-		text = "line of " + style.Plural(len(s.y), "point", "points")
-	case scatter:
-		text = "scatter of " + style.Plural(len(s.y), "point", "points")
-	case bars:
-		text = style.Plural(len(s.y), "bar", "bars")
-	case histogram:
-		text = "histogram of " + style.Plural(len(s.y), "bin", "bins")
+// placed returns the figure with its categories given positions, and its histograms counted to suit the x axis.
+func (f Figure) placed() Figure {
+	var categories []string
+	if f.Layers, categories = placeCategories(f.Layers); f.X.Names == nil {
+		f.X.Names = categories
 	}
-	for i, v := range s.y {
-		if !array.Finite(v) || !array.Finite(s.xAt(i)) {
-			skipped++
+	for i, l := range f.Layers {
+		if s := l.series; f.X.Log && s != nil && s.kind == histogram {
+			f.Layers[i].series = count(s.counted, len(s.y), true)
 		}
 	}
-	if x, _ := s.extent(nil, false); s.kind == histogram && !x.empty() {
-		text += fmt.Sprintf(" from %.4g to %.4g", x.Lo, x.Hi)
-	} else if y := extentOf(s.y); !y.empty() {
-		text += fmt.Sprintf(", y from %.4g to %.4g", y.Lo, y.Hi)
-	}
-	if s.kind == line && len(s.y) > 0 {
-		text += fmt.Sprintf(", ending at %.4g", s.y[len(s.y)-1])
-	}
-	if skipped > 0 {
-		text += ", " + style.Count(skipped) + " not finite"
-	}
-	return text
+	return f
 }
 
 // placeCategories gives each category of the layers a position on x, in order

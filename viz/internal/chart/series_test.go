@@ -22,7 +22,7 @@ func TestHistogramCounts(t *testing.T) {
 func TestCategoriesAreMatchedByName(t *testing.T) {
 	first, _ := NewBars([]string{"a", "b", "a"}, []int{1, 2, 3})
 	second, _ := NewBars([]string{"c", "b"}, []int{4, 5})
-	placed, names := placeCategories([]Layer{first, second})
+	placed, names := placeCategories(slices.Concat(first, second))
 	if !slices.Equal(names, []string{"a", "b", "a", "c"}) || !slices.Equal(placed[1].series.x, []float64{3, 1}) {
 		t.Errorf("names %v, second series at %v", names, placed[1].series.x)
 	}
