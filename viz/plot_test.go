@@ -2,6 +2,7 @@ package viz_test
 
 import (
 	"bytes"
+	"fmt"
 	"image"
 	"image/color"
 	"image/png"
@@ -301,6 +302,7 @@ func BenchmarkPlot(b *testing.B) {
 	x, y := sample(1e6, noise), sample(1e6, noise)
 	loss := sample(2000, func(x float64) float64 { return math.Exp(-9*x) + 0.03*noise(x) })
 	rows := slices.Collect(slices.Chunk(y, 1000))
+	names := strings.Fields(fmt.Sprint(x))
 	vectors := tensor.Randn(1000, 1000, 2).Realize()
 	for name, plot := range map[string]func() *viz.Plot{
 		"loss":        func() *viz.Plot { return viz.Line(nil, loss).Title("Loss") },
@@ -312,6 +314,7 @@ func BenchmarkPlot(b *testing.B) {
 		"log heatmap": func() *viz.Plot { return viz.Heatmap(rows).LogColor() },
 		"image":       func() *viz.Plot { return viz.Image(rows) },
 		"bars":        func() *viz.Plot { return viz.Bar(x, y) },
+		"named bars":  func() *viz.Plot { return viz.Bar(names, y) },
 		"log axes":    func() *viz.Plot { return viz.Scatter(x, y).LogX().LogY() },
 		"coloured":    func() *viz.Plot { return viz.Scatter(x, y).ColorBy(x) },
 		"1000 lines":  func() *viz.Plot { return viz.Line(nil, rows) },

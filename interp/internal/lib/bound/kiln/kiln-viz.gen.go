@@ -13,6 +13,7 @@ func init() {
 		{Path: "github.com/kiln-nb/kiln/viz", Name: "viz", Hidden: false, API: `package viz
 import iter "iter"
 func Animate(frames int, frame func(i int) any)
+func Arrows(vectors any) *Plot
 func Bar(x any, y any) *Plot
 func Button(name string) func() bool
 func Checkbox(name string, start bool) func() bool
@@ -30,9 +31,16 @@ func Passes(work any, more ...any) *View
 type Plot struct{unexported []int}
 func (*Plot) Add(q *Plot) *Plot
 func (*Plot) Captions(s ...string) *Plot
+func (*Plot) ColorBy(values any) *Plot
 func (*Plot) ColorLim(lo float64, hi float64) *Plot
-func (*Plot) Label(s string) *Plot
+func (*Plot) ColorMap(name string) *Plot
+func (*Plot) EqualAspect() *Plot
+func (*Plot) Label(names ...string) *Plot
+func (*Plot) LogColor() *Plot
+func (*Plot) LogX() *Plot
 func (*Plot) LogY() *Plot
+func (*Plot) Save(path string) error
+func (*Plot) Size(width int, height int) *Plot
 func (*Plot) String() string
 func (*Plot) Ticks(names ...string) *Plot
 func (*Plot) Title(s string) *Plot
@@ -46,6 +54,7 @@ func Scatter(x any, y any) *Plot
 func Show(v any) *Display
 func Slider(name string, lo float64, hi float64, start float64) func() float64
 func Source(work any, more ...any) *View
+func Subplots(columns int, plots ...*Plot) *Plot
 func Timeline(work any) *Trace
 type Trace struct{unexported []int}
 func (*Trace) Save(path string) error
@@ -54,6 +63,7 @@ type View struct{unexported int}
 func (*View) String() string
 `, Symbols: []any{
 			"Animate", viz.Animate,
+			"Arrows", viz.Arrows,
 			"Bar", viz.Bar,
 			"Button", viz.Button,
 			"Checkbox", viz.Checkbox,
@@ -73,6 +83,7 @@ func (*View) String() string
 			"Show", viz.Show,
 			"Slider", viz.Slider,
 			"Source", viz.Source,
+			"Subplots", viz.Subplots,
 			"Timeline", viz.Timeline,
 			"Trace", (*viz.Trace)(nil),
 			"View", (*viz.View)(nil),
