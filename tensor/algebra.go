@@ -7,7 +7,7 @@ import "github.com/kiln-nb/kiln/tensor/internal/core"
 // Each letter names an axis, and "..." stands for any others, which are broadcast. A letter that repeats within an
 // operand takes its diagonal. Without "->" the result has the "..." axes and then, alphabetically, the letters used once.
 func Einsum(equation string, ts ...*Tensor) *Tensor {
-	return wrap(core.Einsum(equation, values(ts...)...))
+	return mixed(core.Einsum(equation, values(ts...)...), ts...)
 }
 
 // Solve returns the x for which a.MatMul(x) is b, where a is square in its last two axes and the axes before them are
@@ -16,12 +16,12 @@ func Einsum(equation string, ts ...*Tensor) *Tensor {
 // It works on the host, in Float64. A matrix that is singular to within rounding is an error when the result is computed.
 func Solve(a, b *Tensor) *Tensor {
 	vs := values(a, b)
-	return wrap(core.Solve(vs[0], vs[1]))
+	return mixed(core.Solve(vs[0], vs[1]), a, b)
 }
 
 // LeastSquares is Solve for a matrix of any shape, which must have full rank. It returns the x that
 // brings a.MatMul(x) nearest to b, and the shortest such x if a has more columns than rows.
 func LeastSquares(a, b *Tensor) *Tensor {
 	vs := values(a, b)
-	return wrap(core.LeastSquares(vs[0], vs[1]))
+	return mixed(core.LeastSquares(vs[0], vs[1]), a, b)
 }

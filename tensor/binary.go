@@ -17,13 +17,13 @@ func number(x any) core.Number {
 func (t *Tensor) combine(op ir.Op, u any, swapped bool) *Tensor {
 	other, ok := u.(*Tensor)
 	if !ok {
-		return wrap(core.BinaryNumber(op, t.value(), number(u), swapped))
+		return mapped(core.BinaryNumber(op, t.value(), number(u), swapped), t, u)
 	}
 	if swapped {
 		t, other = other, t
 	}
 	a, b := operands(t, other)
-	return wrap(core.Binary(op, a, b))
+	return mapped(core.Binary(op, a, b), t, other)
 }
 
 // Add returns t + u. Here and below u is a *Tensor, which is broadcast, or a Go number.
@@ -39,10 +39,10 @@ func (t *Tensor) Mul(u any) *Tensor { return t.combine(ir.Mul, u, false) }
 func (t *Tensor) Div(u any) *Tensor {
 	other, ok := u.(*Tensor)
 	if !ok {
-		return wrap(t.value().Over(number(u).Float()))
+		return mapped(t.value().Over(number(u).Float()), t, u)
 	}
 	vs := values(t, other)
-	return wrap(vs[0].Div(vs[1]))
+	return mapped(vs[0].Div(vs[1]), t, u)
 }
 
 // Quo is Go's integer /, which truncates. A zero divisor is an error when the result is computed.
@@ -58,10 +58,10 @@ func (t *Tensor) Quo(u any) *Tensor {
 func (t *Tensor) Pow(u any) *Tensor {
 	other, ok := u.(*Tensor)
 	if !ok {
-		return wrap(t.value().PowNumber(number(u)))
+		return mapped(t.value().PowNumber(number(u)), t, u)
 	}
 	vs := values(t, other)
-	return wrap(vs[0].Pow(vs[1]))
+	return mapped(vs[0].Pow(vs[1]), t, u)
 }
 
 // Rem is Go's integer %, which has the sign of t.

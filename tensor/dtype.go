@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/finite"
 	"github.com/kiln-nb/kiln/internal/ir"
 	"github.com/kiln-nb/kiln/tensor/internal/core"
 )
@@ -91,7 +92,11 @@ func (t *Tensor) Cast(d DType) *Tensor {
 	if v := t.stored(); v.Kind() == d.kind() { // which a disk tensor can do too
 		return wrap(v.WithLanes(d.lanes()))
 	}
-	return wrap(t.value().Cast(d.kind()).WithLanes(d.lanes()))
+	v := t.value().Cast(d.kind())
+	if finite.On() {
+		check(v, core.Converted, t)
+	}
+	return wrap(v.WithLanes(d.lanes()))
 }
 
 // Bitcast reads each element's bits as a dtype of the same size.

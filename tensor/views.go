@@ -53,5 +53,5 @@ func (t *Tensor) Gather(axis int, index *Tensor) *Tensor {
 // ScatterAdd returns t with src added where Gather would read: along axis 1, src[i][j] goes to [i][index[i][j]].
 func (t *Tensor) ScatterAdd(axis int, index, src *Tensor) *Tensor {
 	vs := values(t, index, src)
-	return wrap(vs[0].ScatterAdd(axis, vs[1], vs[2]))
+	return mixed(vs[0].ScatterAdd(axis, vs[1], vs[2]), t, index, src)
 }

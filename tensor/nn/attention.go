@@ -10,5 +10,5 @@ import (
 // [..., queries, e]. The leading axes, such as batch and head, are broadcast.
 // If causal is set, query i sees only keys 0 to i.
 func Attention(q, k, v *tensor.Tensor, causal bool) *tensor.Tensor {
-	return wrap(core.Attention(value(q), value(k), value(v), causal))
+	return checked(core.Attention(value(q), value(k), value(v), causal), core.Mixed, "q k v", q, k, v)
 }

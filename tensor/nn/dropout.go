@@ -23,8 +23,8 @@ func Dropout(x *tensor.Tensor, p float64, train bool) *tensor.Tensor {
 	}
 	draws := core.Random(v.Device(), graph.Uniform, v.Shape()...)
 	kept := draws.Filled(core.Float(p)).Le(draws)
-	return wrap(v.Widely(func(v core.Value) core.Value {
+	return checked(v.Widely(func(v core.Value) core.Value {
 		// Each use has a factor of its own, so that what is stored for the gradient is a byte an element.
 		return scaled(func() core.Value { return kept.Cast(v.Kind()).Times(scale) }, v).Named("dropout")
-	}))
+	}), core.Elementwise, "x", x)
 }

@@ -21,14 +21,14 @@ func CrossEntropy(logits, labels *tensor.Tensor) *tensor.Tensor {
 	core.PinData(x, y)
 	// Looking each label up among the classes checks it, even if only the gradient is ever computed.
 	y = core.Arange(x.Device(), ir.Int32, x.Dim(-1)).Take(0, y).Unsqueeze(-1)
-	return wrap(x.Widely(func(x core.Value) core.Value {
+	return checked(x.Widely(func(x core.Value) core.Value {
 		logs := x.LogSoftmax(-1)
 		loss := logs.Detach().Gather(-1, y).Mean().Neg()
 		return core.Record(loss, func(g, _ core.Value, _ int) core.Value {
 			wanted := x.Positions(ir.Int32, -1).Eq(y).Cast(x.Kind())
 			return logs.Exp().Sub(wanted).Mul(g.Over(float64(y.Size()))).Named("cross_entropy_gradient")
 		}, x)
-	}))
+	}), core.Loss, "logits labels", logits, labels)
 }
 
 // MSE returns the mean squared difference between two tensors of one shape.
@@ -82,5 +82,6 @@ func meanLoss(name string, predictions, targets *tensor.Tensor, each func(x, y c
 		core.Fail("%s needs predictions and targets of one shape, not %v and %v; Reshape one of them", name, x.Shape(), y.Shape())
 	}
 	core.PinData(x, y)
-	return wrap(x.Cast(core.Promote(x.Kind(), y.Kind())).Widely(func(x core.Value) core.Value { return each(x, y.Cast(x.Kind())).Mean() }))
+	loss := x.Cast(core.Promote(x.Kind(), y.Kind())).Widely(func(x core.Value) core.Value { return each(x, y.Cast(x.Kind())).Mean() })
+	return checked(loss, core.Loss, "predictions targets", predictions, targets)
 }

@@ -3,6 +3,7 @@ package nn
 import (
 	"slices"
 
+	"github.com/kiln-nb/kiln/internal/finite"
 	"github.com/kiln-nb/kiln/internal/ir"
 	"github.com/kiln-nb/kiln/tensor"
 	"github.com/kiln-nb/kiln/tensor/internal/core"
@@ -21,7 +22,7 @@ func NewLayerNorm(dim int) *LayerNorm {
 
 // Forward applies the layer. The result has x's dtype.
 func (l *LayerNorm) Forward(x *tensor.Tensor) *tensor.Tensor {
-	return wrap(normInput("LayerNorm", x, -1, l.W, l.B).Widely(func(x core.Value) core.Value {
+	return checked(normInput("LayerNorm", x, -1, l.W, l.B).Widely(func(x core.Value) core.Value {
 		s := statisticsOf(x, -1)
 		scale := inverseRoot(s.variance, l.Eps)
 		y := scaled(func() core.Value { return s.rescaled(scale) }, along(x, -1, l.W))
@@ -29,7 +30,7 @@ func (l *LayerNorm) Forward(x *tensor.Tensor) *tensor.Tensor {
 			y = y.Add(along(x, -1, l.B))
 		}
 		return y.Named("layer_norm")
-	}))
+	}), core.Mixed, "x W B", x, l.W, l.B)
 }
 
 // RMSNorm divides each row along the last axis by its root mean square, then multiplies by W.
@@ -43,14 +44,14 @@ func NewRMSNorm(dim int) *RMSNorm { return &RMSNorm{W: tensor.Ones(dim).RequireG
 
 // Forward applies the layer. The result has x's dtype.
 func (l *RMSNorm) Forward(x *tensor.Tensor) *tensor.Tensor {
-	return wrap(normInput("RMSNorm", x, -1, l.W).Widely(func(x core.Value) core.Value {
+	return checked(normInput("RMSNorm", x, -1, l.W).Widely(func(x core.Value) core.Value {
 		eps := l.Eps
 		if eps == 0 {
 			eps = map[ir.Kind]float64{ir.Float32: 0x1p-23, ir.Float64: 0x1p-52}[x.Kind()]
 		}
 		scale := inverseRoot(meanSquare(func() core.Value { return x }, -1).Unsqueeze(-1), eps)
 		return scaled(func() core.Value { return x.Mul(scale) }, along(x, -1, l.W)).Named("rms_norm")
-	}))
+	}), core.Mixed, "x W", x, l.W)
 }
 
 // BatchNorm gives each channel a mean of 0 and a variance of 1, then multiplies by W and adds B.
@@ -75,7 +76,8 @@ func NewBatchNorm(channels int) *BatchNorm {
 // Forward applies the layer to x of shape [batch, channels, ...]. If train is set, it uses the batch's
 // own mean and variance, and updates Mean and Var. Otherwise it uses those two. The result has x's dtype.
 func (l *BatchNorm) Forward(x *tensor.Tensor, train bool) *tensor.Tensor {
-	return wrap(normInput("BatchNorm", x, 1, l.W, l.B, l.Mean, l.Var).Widely(func(x core.Value) core.Value {
+	var mean, variance *core.Value // of the batch, if it is trained on
+	y := checked(normInput("BatchNorm", x, 1, l.W, l.B, l.Mean, l.Var).Widely(func(x core.Value) core.Value {
 		weight := along(x, 1, l.W)
 		bias := weight.Literal(0)
 		if l.B != nil {
@@ -94,12 +96,20 @@ func (l *BatchNorm) Forward(x *tensor.Tensor, train bool) *tensor.Tensor {
 			others = append(others, axis)
 		}
 		s := statisticsOf(x, others...)
-		l.track(l.Mean, s.mean)
-		l.track(l.Var, s.variance.Times(count/(count-1)))
+		mean, variance = &s.mean, new(s.variance.Times(count/(count-1)))
 		scale := weight.Mul(inverseRoot(s.variance, l.Eps))
 		// This is s.rescaled(scale).Add(bias), but the bias and the mean share one sum of the gradient.
 		return scaled(s.deviation, scale).Add(bias.Sub(s.drift.Mul(scale))).Named("batch_norm")
-	}))
+	}), core.Mixed, "x W B Mean Var", x, l.W, l.B, l.Mean, l.Var)
+	if mean == nil {
+		return y
+	}
+	if finite.On() {
+		core.CheckState("the variance", *variance, core.Mixed, core.Operand{Name: "x", Value: value(x)})
+	}
+	l.track(l.Mean, *mean)
+	l.track(l.Var, *variance)
+	return y
 }
 
 func (l *BatchNorm) track(running *tensor.Tensor, latest core.Value) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/kiln-nb/kiln/internal/finite"
 	"github.com/kiln-nb/kiln/tensor"
 	"github.com/kiln-nb/kiln/tensor/internal/core"
 )
@@ -133,6 +134,9 @@ func (o *Optimizer) update(params []*param, grads []core.Value, also ...core.Val
 		inputs = append(append(inputs, p.moments...), p.Value().Detach())
 	}
 	outputs := o.formula.Realize(inputs, also...)
+	if finite.On() {
+		o.checkUpdate(params, grads, outputs)
+	}
 	for i, p := range params {
 		next := outputs[i*(moments+1):]
 		p.Set(next[moments])

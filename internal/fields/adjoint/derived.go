@@ -6,6 +6,7 @@ import (
 	"weak"
 
 	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/fields/routine"
 	"github.com/kiln-nb/kiln/internal/ir"
 )
 
@@ -33,6 +34,7 @@ type usage struct{ writes, writesFloat bool }
 type form struct {
 	isAlone                        bool // one task does the work of all
 	forward, reverse, reverseAlone *code
+	alarms                         []alarm
 	reverseCost                    cost
 	taskBytes                      int   // of tape
 	shadowed                       []int // the numbers of the Argument buffers that have shadows, in the shadows' order
@@ -82,13 +84,15 @@ func derive(k *ir.Kernel) *derived {
 }
 
 // formFor returns the best form of the original k for a launch. Only the tape that is recording may ask.
-func (d *derived) formFor(k *ir.Kernel, l *device.Launch, threads int) *form {
+func (d *derived) formFor(k *ir.Kernel, l *device.Launch, threads int, faults []routine.Fault) *form {
 	known, alone := &d.shared, d.ordered || d.cost.atomics > 0 && !d.cost.paysToShare(l, threads)
 	if alone {
 		known = &d.alone
 	}
 	if *known == nil {
-		*known = newForm(newStudy(order(k, alone)), alone)
+		s := newStudy(order(k, alone))
+		s.nameOperations(faults)
+		*known = newForm(s, alone)
 	}
 	return *known
 }
@@ -100,7 +104,7 @@ func newForm(s *study, alone bool) *form {
 		f.reverse = &code{kernel: reverseKernel(s, false)}
 		f.reverseCost = costOf(f.reverse.kernel)
 	}
-	f.forward, f.taskBytes = &code{kernel: forwardKernel(s)}, s.frames[nil].bytes
+	f.forward, f.taskBytes, f.alarms = &code{kernel: forwardKernel(s)}, s.frames[nil].bytes, s.alarms
 	for _, buf := range s.shadowed {
 		if buf.Space == ir.Argument {
 			f.shadowed = append(f.shadowed, buf.Number)

@@ -66,6 +66,9 @@ func (r *recorder) record(_ *ir.Copier, v *ir.Value) (*ir.Value, bool) {
 	if r.matters[v] {
 		r.follow(v)
 	}
+	if r.operations != nil && r.active[v] && (v.Op.IsPure() || v.Op == ir.Get) {
+		r.keep(slot{v, mark}, r.isSet(r.marks[v]))
+	}
 	if lost := r.loss(v); lost != 0 {
 		r.Rarely(r.isSet(r.markOf(v.Args[0])), func() {
 			r.Atomic(ir.Max, r.tape, r.Index(lostWord), r.Word(ir.Scalar(ir.Int64), uint64(lost)))

@@ -32,7 +32,7 @@ type role uint8
 
 const (
 	result role = iota
-	mark        // whether the element that it loaded or cleared depended on the xs
+	mark        // whether its result, or the element that it cleared, depended on the xs
 	start       // where a For's frames start, or a While's last one does
 	link        // in a While's frame, where the one before starts; zero in the first
 )

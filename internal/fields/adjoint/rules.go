@@ -34,7 +34,7 @@ func (r *reverser) chain(v, g *ir.Value) {
 				return r.Select(r.Op(ir.Lt, other, x), zero, r.Select(r.Op(ir.Eq, x, other), r.Mul(g, r.Number(v.Type, 0.5)), g))
 			}
 			// What does not reach the loss gives nothing, even if its slope is infinite.
-			return r.Select(r.Op(ir.Eq, g, zero), zero, r.Mul(g, r.slope(v, n)))
+			return r.checked(r.Select(r.Op(ir.Eq, g, zero), zero, r.Mul(g, r.slope(v, n))), v, n, g)
 		})
 	}
 }

@@ -31,6 +31,9 @@ type study struct {
 	shadowed []*ir.Buffer
 	// frames has one for each loop that matters and is not inline, and the task's at nil.
 	frames map[*ir.Value]*frame
+	// operations is nil unless gradients are checked, and alarms grows as the reverse kernels are written: see finite.go.
+	operations map[*ir.Value]string
+	alarms     []alarm
 }
 
 func newStudy(k *ir.Kernel) *study {
@@ -161,7 +164,7 @@ func (s *study) ignoresFraction(bits *ir.Value, fraction uint64) bool {
 			return slices.ContainsFunc(use.Args, func(a *ir.Value) bool { return a.Op == ir.Const && fits(a.Imm) })
 		}
 		switch {
-		case use.Op.IsComparison():
+		case s.isOnlyReported(use):
 		case use.Op == ir.Shr && use.Args[0] == bits && constant(func(count uint64) bool { return count >= fraction }):
 		case use.Op == ir.And && constant(func(mask uint64) bool { return mask<<(64-fraction) == 0 }):
 		case use.Op >= ir.Cast && use.Op <= ir.Bitcast && use.Type.IsInt() && s.ignoresFraction(use, fraction):

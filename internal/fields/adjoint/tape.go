@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/fields/routine"
 	"github.com/kiln-nb/kiln/internal/fields/storage"
 	"github.com/kiln-nb/kiln/internal/host"
 	"github.com/kiln-nb/kiln/internal/interrupt"
@@ -37,7 +38,8 @@ type step struct {
 	launch  device.Launch // of the reverse, without Buffers
 	bill    device.Bill   // of the forward launch
 	shadows []*area
-	cuts    []span // of the one shadow
+	alarms  []alarm // of the reverse
+	cuts    []span  // of the one shadow
 }
 
 var recording atomic.Pointer[Tape]
@@ -75,7 +77,8 @@ func (t *Tape) free() {
 
 // Run stands in for one launch of k, which is scalar IR before the passes, and lends and settles the
 // memories: one for each Argument buffer. A gradient that it cannot follow is not its error, but Backward's.
-func (t *Tape) Run(k *ir.Kernel, memories []*storage.Memory, l device.Launch, bill device.Bill) error {
+// The faults are those that k's checks are numbered by.
+func (t *Tape) Run(k *ir.Kernel, memories []*storage.Memory, l device.Launch, bill device.Bill, faults ...routine.Fault) error {
 	d, at := derive(k), bill.Origin
 	l.Buffers = nil
 	for i, m := range memories {
@@ -99,7 +102,7 @@ func (t *Tape) Run(k *ir.Kernel, memories []*storage.Memory, l device.Launch, bi
 	if !slices.ContainsFunc(memories, func(m *storage.Memory) bool { return t.shadows.of[m] != nil }) {
 		return t.launch(&d.plain, k, &l, bill)
 	}
-	err := t.record(d, d.formFor(k, &l, t.device.Caps.Threads), memories, l, bill)
+	err := t.record(d, d.formFor(k, &l, t.device.Caps.Threads, faults), memories, l, bill)
 	if fault := (*device.Fault)(nil); errors.As(err, &fault) && fault.Number == tapeFull {
 		err = t.fullError(at)
 	}
@@ -121,7 +124,7 @@ func (t *Tape) launch(ps *programs, k *ir.Kernel, l *device.Launch, bill device.
 }
 
 func (t *Tape) record(d *derived, f *form, memories []*storage.Memory, l device.Launch, bill device.Bill) error {
-	s := step{bill: bill}
+	s := step{bill: bill, alarms: f.alarms}
 	for _, n := range f.shadowed {
 		sh, err := t.shadows.need(memories[n], d.arguments[n].writes)
 		if err != nil {
@@ -192,7 +195,7 @@ func (t *Tape) rewind() error {
 			continue
 		}
 		if err := t.launchStep(s, s.reverse, s.launch); err != nil {
-			return err
+			return explain(err, s.alarms)
 		}
 	}
 	return nil

@@ -69,5 +69,5 @@ func (l *launch) record(f *frame, args device.Launch, bill device.Bill) error {
 		memories[i] = f.memories[a.memory]
 	}
 	args.Scalars = slices.Clone(args.Scalars)
-	return f.tape.Run(l.kernel, memories, args, bill)
+	return f.tape.Run(l.kernel, memories, args, bill, l.batch.schedule.Faults...)
 }

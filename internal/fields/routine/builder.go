@@ -26,7 +26,7 @@ func (b *Builder) Root(root Root) *Root {
 
 // Fault adds a fault, and returns its number.
 func (b *Builder) Fault(pos origin.Pos, value func(detail, limit int64) any) int {
-	b.Routine.Faults = append(b.Routine.Faults, Fault{pos, value})
+	b.Routine.Faults = append(b.Routine.Faults, Fault{Pos: pos, Value: value})
 	return len(b.Routine.Faults) - 1
 }
 

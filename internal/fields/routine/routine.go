@@ -34,6 +34,8 @@ type Fault struct {
 	Pos origin.Pos
 	// Value returns what to panic with, given a device.Fault's Detail and Limit.
 	Value func(detail, limit int64) any
+	// Operation is set if the fault is a NaN or an infinity, and names what made it.
+	Operation string
 }
 
 // A Root is something in memory: a field, Go's own memory, or an array that the routine declares.

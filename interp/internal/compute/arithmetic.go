@@ -202,7 +202,9 @@ func (t *translator) convertScalar(x *ir.Value, to ir.Kind) *ir.Value {
 	} else if x.Type.IsFloat() && to.IsInt() && to.Size() < 4 {
 		x = t.Convert(x, ir.Int32)
 	}
-	return t.Convert(x, to)
+	converted := t.Convert(x, to)
+	t.checkConversion(x, converted)
+	return converted
 }
 
 // widened returns the Float32 that x is exactly, or nil if it was not made from one.

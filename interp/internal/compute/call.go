@@ -300,5 +300,6 @@ func (t *translator) callCompiled(c *callee, args []value) value {
 	for _, param := range typeParameters(f.Signature()) {
 		typeArgs = append(typeArgs, c.binding[param])
 	}
-	return collapse(t.inline(&callee{def: def, binding: bindTypes(def.object().Signature(), typeArgs)}, args))
+	result := collapse(t.inline(&callee{def: def, binding: bindTypes(def.object().Signature(), typeArgs)}, args))
+	return t.checked(f.Pkg().Name()+"."+qualifiedName(f), result, args...)
 }

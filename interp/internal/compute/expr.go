@@ -301,7 +301,7 @@ func (t *translator) binary(e *ast.BinaryExpr) value {
 	}
 	x, y := t.expr(e.X), t.expr(e.Y)
 	t.frame.at = e.OpPos
-	return t.operate(e.Op, t.shape(t.typeOf(e.X)), x, y)
+	return t.checked("the operator "+e.Op.String(), t.operate(e.Op, t.shape(t.typeOf(e.X)), x, y), x, y)
 }
 
 func (t *translator) shortCircuit(e *ast.BinaryExpr) *ir.Value {
@@ -323,6 +323,9 @@ func (t *translator) isHarmless(e ast.Expr) bool {
 	info := t.frame.info
 	if info.Types[e].Value != nil {
 		return true
+	}
+	if t.mayRaiseAlarm(e) {
+		return false
 	}
 	switch e := e.(type) {
 	case *ast.Ident:

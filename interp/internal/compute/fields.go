@@ -50,10 +50,10 @@ func init() {
 	for _, op := range []ir.Op{ir.Add, ir.Sub, ir.Mul, ir.Min, ir.Max, ir.And, ir.Or, ir.Xor} {
 		name := "Atomic" + string(op.String()[0]-'a'+'A') + op.String()[1:]
 		fieldOperations[name] = func(t *translator, c *callee, args []value) value {
-			return t.atomic(op, t.follow(args[0].(reference), t.shape(types.NewPointer(c.typeArg()))), args[1])
+			return t.atomic(name, op, t.follow(args[0].(reference), t.shape(types.NewPointer(c.typeArg()))), args[1])
 		}
 		fieldOperations["Field."+name] = func(t *translator, c *callee, args []value) value {
-			return t.atomic(op, t.cell(c, args[0], args[2]), args[1])
+			return t.atomic(name, op, t.cell(c, args[0], args[2]), args[1])
 		}
 	}
 }
@@ -255,17 +255,19 @@ func (t *translator) fieldDim(c *callee, args []value) value {
 }
 
 // atomic updates each scalar of p, and returns what it held.
-func (t *translator) atomic(op ir.Op, p typed, v value) value {
+func (t *translator) atomic(operation string, op ir.Op, p typed, v value) value {
 	bitwise := slices.Contains([]ir.Op{ir.And, ir.Or, ir.Xor}, op)
 	switch {
 	case p.class == array && !p.bulky || p.isComplex() && (op == ir.Add || op == ir.Sub):
-		return t.eachPart(p.shape, func(i int, m member) value { return t.atomic(op, t.part(p.place, i, m), v.(tuple)[i]) })
+		return t.eachPart(p.shape, func(i int, m member) value { return t.atomic(operation, op, t.part(p.place, i, m), v.(tuple)[i]) })
 	case p.class != scalar || p.kind == ir.Bool:
 		t.refuse("there is no atomic %v for %v; atomics are for numbers, vectors and matrices, so update each member through Ptr", op, p.shape)
 	case bitwise && p.kind.IsFloat():
 		t.refuse("there is no atomic %v for %v; it needs an integer", op, p.shape)
 	}
-	return t.update(p.place, op, v.(*ir.Value))
+	old := t.update(p.place, op, v.(*ir.Value))
+	t.checkUpdate(operation, op, p, old, v.(*ir.Value))
+	return old
 }
 
 func (t *translator) refuseLiteralTarget(name string, target ast.Expr) {

@@ -17,6 +17,7 @@ import (
 	"github.com/kiln-nb/kiln/internal/fields/driver"
 	"github.com/kiln-nb/kiln/internal/fields/routine"
 	"github.com/kiln-nb/kiln/internal/fields/storage"
+	"github.com/kiln-nb/kiln/internal/finite"
 	"github.com/kiln-nb/kiln/internal/interrupt"
 	"github.com/kiln-nb/kiln/interp/internal/rt"
 )
@@ -45,6 +46,8 @@ type variant struct {
 	warnings []routine.Warning
 	inlined  map[*function]*definition
 	plan     *driver.Plan
+
+	checksFloats bool
 }
 
 // maxVariants bounds the search at each call. One that is dropped is compiled again if it is needed.
@@ -110,7 +113,7 @@ func (k *Kernel) compiled() []*variant {
 // match returns the variant that was made for such a call, or nil.
 func match(variants []*variant, d *device.Device, frame unsafe.Pointer) (*variant, *driver.Call, []unsafe.Pointer) {
 	for _, v := range variants {
-		if v.device != d || v.isStale() {
+		if v.device != d || v.checksFloats != finite.On() || v.isStale() {
 			continue
 		}
 		if addresses := v.inputs.locate(frame); addresses != nil {
@@ -169,7 +172,7 @@ func (k *Kernel) translate(d *device.Device, frame unsafe.Pointer) (*variant, er
 	for {
 		l.learned = false
 		in := &inputs{actual: frame != nil, sharing: sharing, reached: map[string]any{}, roots: map[string]*routine.Root{}}
-		v, refusal := k.attempt(&translator{lessons: l, library: k.library, device: d, shapes: shapes, inputs: in}, frame)
+		v, refusal := k.attempt(&translator{lessons: l, library: k.library, device: d, shapes: shapes, inputs: in, checksFloats: in.actual && finite.On()}, frame)
 		if l.learned {
 			continue
 		}
@@ -218,7 +221,7 @@ func (k *Kernel) attempt(t *translator, address unsafe.Pointer) (v *variant, ref
 	t.frame = nil
 	results := t.inline(c, args)
 	t.frame, outer.at = outer, decl.Type.Params.End()
-	v = &variant{routine: t.Routine, inputs: t.inputs, warnings: t.warnings, inlined: t.inlined}
+	v = &variant{routine: t.Routine, inputs: t.inputs, warnings: t.warnings, inlined: t.inlined, checksFloats: t.checksFloats}
 	for i, result := range results {
 		v.outputs = append(v.outputs, t.output(t.shapeOf(k.def.object().Signature().Results().At(i).Type()), result))
 	}

@@ -85,6 +85,10 @@ func (t *translator) narrowed(args []value, rounds bool) []value {
 }
 
 func (t *translator) mathsIn(k ir.Kind, name string, args []value) value {
+	return t.checked("math."+name, t.uncheckedMaths(k, name, args), args...)
+}
+
+func (t *translator) uncheckedMaths(k ir.Kind, name string, args []value) value {
 	xs := scalars(tuple(args))
 	switch op := operations[name]; {
 	case op == ir.Pow && xs[1] == t.Number(xs[1].Type, 2):

@@ -13,9 +13,11 @@ import (
 // ranged adds a loop that may be parallel.
 func (t *translator) ranged(loop routine.Loop, over *routine.Root, lengths []*ir.Value, body func(index []*ir.Value)) {
 	t.effects++
+	earlier := len(t.totals)
 	t.Range(t.pos(), loop, over, lengths, func(index []*ir.Value) {
 		t.enter(func(r *region) { r.loop, r.ranged, r.turns = r, r, 1 }, func() { body(index) })
 	})
+	t.checkTotals(earlier)
 }
 
 func (t *translator) rangeStatement(s *ast.RangeStmt, label *ast.Ident) {

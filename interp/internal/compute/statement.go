@@ -121,11 +121,13 @@ func (t *translator) assignment(s *ast.AssignStmt) {
 }
 
 func (t *translator) compound(tok token.Token, p typed, v value) {
+	operation := "the operator " + tok.String() + "="
 	if op, ok := commutes[tok]; ok && (p.class == scalar || p.isComplex() && op != ir.Mul) {
-		t.atomic(op, p, v)
+		t.atomic(operation, op, p, v)
 		return
 	}
-	t.store(p, t.operate(tok, p.shape, t.load(p), v))
+	old := t.load(p)
+	t.store(p, t.checked(operation, t.operate(tok, p.shape, old, v), old, v))
 }
 
 // A destination is the left side of an assignment: a place, a new variable, or neither for a blank.

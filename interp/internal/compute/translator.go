@@ -34,6 +34,9 @@ type translator struct {
 	shapes  *typeutil.Map
 	inputs  *inputs
 
+	checksFloats bool // see finite.go
+	totals       []total
+
 	frame  *frame
 	region *region
 

@@ -101,6 +101,8 @@ func (e *exporter) magicCalls(s step) []string {
 		return call("${shell}(%q)", args)
 	case name == "%device" && args != "":
 		return call("${must}(${"+bound.Module+"/devices}.Use(%q))", args)
+	case name == "%nan" && (strings.EqualFold(args, "on") || strings.EqualFold(args, "off")):
+		return call("${"+bound.Module+"/tensor}.StopOnNaN(%v)", strings.EqualFold(args, "on"))
 	case name == "%cd" && args != "" && !strings.ContainsAny(args[:1], `~-"'`):
 		return call("${must}(${os}.Chdir(%q))", args)
 	case name == "%env" && sets && !strings.ContainsAny(value, `"'`):

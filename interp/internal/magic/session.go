@@ -8,6 +8,7 @@ import (
 
 	"github.com/kiln-nb/kiln/devices"
 	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/finite"
 	"github.com/kiln-nb/kiln/interp/internal/modules"
 	"github.com/kiln-nb/kiln/tensor"
 )
@@ -28,6 +29,18 @@ func chooseDevice(_ *run, name string) error {
 		}
 	}
 	return w.print()
+}
+
+func stopOnNaN(_ *run, setting string) error {
+	switch s := strings.ToLower(setting); s {
+	case "on", "off":
+		finite.Set(s == "on")
+	case "":
+		fmt.Println(map[bool]string{true: "on", false: "off"}[finite.On()])
+	default:
+		return usageError(fmt.Sprintf("%q is neither on nor off", setting))
+	}
+	return nil
 }
 
 func profile(r *run, setting string) error {

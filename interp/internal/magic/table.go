@@ -44,6 +44,8 @@ func init() {
 		{name: "%get", run: get, args: "MODULE[@VERSION] | FOLDER", summary: "Make a third-party module importable",
 			details: "It takes a module, one of its packages, or a local folder such as ./mylib, and needs the Go toolchain."},
 		{name: "%help", run: help, args: "[MAGIC]", summary: "List the magics, or describe one"},
+		{name: "%nan", run: stopOnNaN, args: "[on|off]", summary: "Stop at the first NaN or infinity, forward or backward",
+			details: "It covers tensors, gradients, optimisers and kernels, and names the line and the operands. Alone, it shows the setting."},
 		{name: "%profile", run: profile, args: "[on|off]", summary: "Show or hide the panel of kernel timings",
 			details: "Alone, it also lists the loops and functions that have run for long: which were compiled, and which lines stay interpreted and why."},
 		{name: "%reset", run: reset, args: "[-f]", summary: "Forget every name, and stop the cells' goroutines"},

@@ -20,6 +20,7 @@ type history struct {
 	joint  func(g Value) []Value // in place of rule, gives all the inputs' gradients
 	leaf   *Variable             // collects the gradient, if set
 	origin origin.Pos
+	call   *call       // that made it, if that was checked
 	serial uint64      // greater than its inputs'
 	room   [2]*history // for inputs, if there are few
 }
@@ -109,12 +110,16 @@ func propagate(y Value, wanted func(*history) bool, found func(*history, Value))
 		all[i].leads = slices.ContainsFunc(all[i].from, leads) || wanted(all[i].history)
 	}
 
+	check := newGradientCheck()
 	// The backward kernels are billed to the lines of their forward operations.
 	defer origin.Set(origin.Current())
 	all[0].grad = y.Literal(1)
 	for _, i := range order {
 		a := &all[i]
 		if a.leads && wanted(a.history) {
+			if check != nil {
+				check.arrive(a.grad)
+			}
 			found(a.history, a.grad)
 		}
 		out := a.out
@@ -134,10 +139,15 @@ func propagate(y Value, wanted func(*history) bool, found func(*history, Value))
 				}
 				g = joint[input]
 			}
-			if sum := all[place].grad; sum.node != nil {
-				g = sum.Add(g)
+			total := &all[place].grad
+			if total.node == nil {
+				*total = g
+			} else {
+				*total = total.Add(g)
 			}
-			all[place].grad = g
+			if check != nil {
+				check.step(a, all[place].history, g, *total)
+			}
 		}
 	}
 }

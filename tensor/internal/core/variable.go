@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/finite"
 	"github.com/kiln-nb/kiln/tensor/internal/schedule"
 )
 
@@ -90,7 +91,11 @@ func (x *Variable) Assign(v Value) {
 	if shape, ok := broadcast(old.shape, v.shape); !ok || !slices.Equal(shape, old.shape) || v.lanes != old.lanes && v.lanes != 0 {
 		Fail("cannot assign shape %v to a tensor of shape %v", v.shape, old.shape)
 	}
-	v = v.Detach().Cast(old.Kind()).spread(old.shape, old.lanes)
+	cast := v.Detach().Cast(old.Kind())
+	if finite.On() && v.Kind() != old.Kind() {
+		Check(cast, Converted, Operand{Name: "operand", Value: v})
+	}
+	v = cast.spread(old.shape, old.lanes)
 	if old.OnDisk() {
 		must(old.disk.Fill(v))
 		return

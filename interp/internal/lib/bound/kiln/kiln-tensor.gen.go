@@ -54,6 +54,7 @@ func SetMath(m Math) Math
 const SoftwareMath Math = 1
 func Solve(a *Tensor, b *Tensor) *Tensor
 func Stack(axis int, ts ...*Tensor) *Tensor
+func StopOnNaN(on bool) bool
 func Supports(name string, d DType) bool
 type Table struct{Names []string; Columns map[string]*Tensor; Levels map[string][]string}
 func (*Table) String() string
@@ -215,6 +216,7 @@ func ZerosLike(t *Tensor) *Tensor
 			"SetMath", tensor.SetMath,
 			"Solve", tensor.Solve,
 			"Stack", tensor.Stack,
+			"StopOnNaN", tensor.StopOnNaN,
 			"Supports", tensor.Supports,
 			"Table", (*tensor.Table)(nil),
 			"Tensor", (*tensor.Tensor)(nil),
