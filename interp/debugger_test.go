@@ -12,6 +12,7 @@ import (
 
 	"github.com/kiln-nb/kiln/internal/cell"
 	"github.com/kiln-nb/kiln/internal/events"
+	"github.com/kiln-nb/kiln/internal/finite"
 )
 
 // A sitting is a session with its debugger on.
@@ -321,6 +322,31 @@ func safely() {
 	same(t, len(s.Stack(1)), 3)
 	s.Resume(cell.Continue)
 	same(t, s.outcome().Err.Name, "Panic")
+}
+
+func TestStoppingAtANaN(t *testing.T) {
+	s := sit(t, `func root(x float32) float32 {
+	return float32(math.Sqrt(float64(x)))
+}
+//kiln:kernel
+func roots(a []float32) {
+	for i := range a {
+		a[i] = root(a[i])
+	}
+}
+func logs(n int) {
+	tensor.Zeros(n).Log()
+}`)
+	defer finite.Set(finite.Set(true))
+	for _, raised := range []bool{false, true} {
+		s.StopOnPanics(raised, true)
+		for code, want := range map[string]string{"logs(2)": "logs:11 n=2", "roots([]float32{-1})": "root:2"} {
+			s.start(code)
+			same(t, s.walk(), []string{want})
+			s.Resume(cell.Continue)
+			same(t, s.outcome().Err.Name, "Panic")
+		}
+	}
 }
 
 func TestGoroutinesPauseAndInterrupts(t *testing.T) {

@@ -224,9 +224,23 @@ func (d *Debugger) notePanic(fr *rt.Frame) {
 	if t == nil || t.top == nil || t.panic == p {
 		return
 	}
-	if t.panic, t.raisedIn = p, t.top; d.raised {
+	if t.panic, t.raisedIn = p, withinKernel(p, t.top); d.raised {
+		top := t.top
+		t.top = t.raisedIn
 		d.haltForPanic(t, fr)
+		t.top = top
 	}
+}
+
+// withinKernel adds to a stack the calls of a compiled kernel in which p began. They have places, but no variables.
+func withinKernel(p *rt.Panic, top *call) *call {
+	for _, at := range slices.Backward(p.Trace) {
+		if at.Body.Run == nil { // it stands for an inlined call
+			f := &Function{Name: at.Body.Name, Cell: at.Body.Source}
+			top = &call{function: f, caller: top, depth: top.depth + 1, at: &Statement{Function: f, Pos: at.Pos}}
+		}
+	}
+	return top
 }
 
 // stopIfUncaught shows the calls as they were when the panic began. Their deferred calls have run.
