@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/kiln-nb/kiln/internal/events"
 	"github.com/kiln-nb/kiln/internal/interrupt"
@@ -72,4 +73,22 @@ func TestLaunchesAreReportedUnlessInterrupted(t *testing.T) {
 	if want := []string{"false a FAKE 0 0", "true a FAKE 8 3"}; !slices.Equal(seen, want) {
 		t.Errorf("got events %q, want %q", seen, want)
 	}
+}
+
+func TestATallyCountsEveryLaunchButNoneThatIsHidden(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) { // in which launches take no time
+		heard := map[events.Kind]int{}
+		stop := events.Tally(func(e events.Event) { heard[e.Kind] += max(1, int(e.Count)) })
+		d := New("FAKE", &fake{})
+		shown, hidden := fill(t, d, "a", 1), fill(t, d, "b", 1)
+		hidden.Hide()
+		err, l := compile(d, shown, hidden), &Launch{Tasks: 1, Stop: interrupt.Begin()}
+		for range 10_000 {
+			err = errors.Join(err, shown.Launch(l, Bill{}), hidden.Launch(l, Bill{}))
+		}
+		stop()
+		if err != nil || heard[events.Compile] != 1 || heard[events.Launch] > 400 || heard[events.Launch]+heard[events.Untimed] != 10_000 {
+			t.Errorf("heard %v, with error %v", heard, err)
+		}
+	})
 }

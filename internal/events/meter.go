@@ -82,9 +82,24 @@ type Pass struct {
 // If it returns false instead, the launch is to be timed and given to Report.
 func (s *Site) Count() (Pass, bool) {
 	m, _ := s.find()
-	began := reading(clock.Load())
-	return Pass{m, began}, m != nil && m.credit.Add(-1) >= 0
+	return m.count()
 }
+
+func (m *meter) count() (Pass, bool) {
+	return Pass{m, reading(clock.Load())}, m != nil && m.credit.Add(-1) >= 0
+}
+
+// A Shortcut spares the search for a site, where launches are always of the same one and each nanosecond counts.
+type Shortcut struct{ meter atomic.Pointer[meter] }
+
+// Learn makes c lead to a site, for as long as the watchers stay the same.
+func (c *Shortcut) Learn(s *Site) {
+	m, _ := s.find()
+	c.meter.Store(m)
+}
+
+// Count is that of the site that c has learnt, if it still leads there.
+func (c *Shortcut) Count() (Pass, bool) { return c.meter.Load().count() }
 
 // End says that the launch is over.
 func (p Pass) End() {

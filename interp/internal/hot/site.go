@@ -113,10 +113,13 @@ func (s *Site) run(u *unit, e *entry, fr *rt.Frame) int {
 	defer l.Release()
 	l.Entry, l.Depth = uintptr(s.number), int64(depth)
 	l.Frame, l.Table, l.Stop = uintptr(unsafe.Pointer(fr)), uintptr(unsafe.Pointer(unsafe.SliceData(u.table))), uintptr(unsafe.Pointer(stopped))
-	if events.Watched() {
-		s.runWatched(u, l, fr)
-	} else {
+	if !events.Watched() {
 		l.Run(u.code.Address)
+	} else if pass, ok := e.counted.Count(); ok {
+		l.Run(u.code.Address)
+		pass.End()
+	} else {
+		s.runWatched(u, e, l, fr)
 	}
 	defer runtime.KeepAlive(u)
 	if l.Traced != 0 {
@@ -154,10 +157,12 @@ func (s *Site) judge(gained bool) {
 }
 
 // runWatched tells of the compile only with the first run, so that it is in the panel of a cell that uses it.
-func (s *Site) runWatched(u *unit, l *lane.Lane, fr *rt.Frame) {
+func (s *Site) runWatched(u *unit, e *entry, l *lane.Lane, fr *rt.Frame) {
 	site := events.Site{Program: &u.code.Program, Origin: s.pos}
 	if site.Origin == 0 {
 		site.Origin = fr.UserPos()
+	} else {
+		e.counted.Learn(&site)
 	}
 	if pass, ok := site.Count(); ok {
 		l.Run(u.code.Address)

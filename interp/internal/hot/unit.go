@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/events"
 	"github.com/kiln-nb/kiln/internal/interrupt"
 	"github.com/kiln-nb/kiln/interp/internal/hot/lane"
 	"github.com/kiln-nb/kiln/interp/internal/rt"
@@ -28,9 +29,10 @@ type unit struct {
 }
 
 type entry struct {
-	spills [][]uintptr // for each exit, where in the frame the lane's Spills belong
-	size   int
-	heavy  bool
+	spills  [][]uintptr // for each exit, where in the frame the lane's Spills belong
+	size    int
+	heavy   bool
+	counted events.Shortcut
 }
 
 // A stop is a place where compiled code may fail, or learn that a call has failed.

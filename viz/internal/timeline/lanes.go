@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"time"
 
@@ -86,13 +87,15 @@ func (r *Recording) x(t time.Duration) float64 {
 	return plotLeft + plotWidth*float64(t)/float64(r.elapsed)
 }
 
+var unit = regexp.MustCompile(`(\d)([nµm]?s)$`)
+
 func (r *Recording) drawAxis(d *drawing, bottom float64) {
 	step := time.Duration(1)
 	for i := 0; r.elapsed/step > 8; i++ {
 		step = step * []time.Duration{4, 5, 4}[i%3] / 2 // 1, 2, 5, 10
 	}
 	for t := time.Duration(0); t <= r.elapsed; t += step {
-		label, anchor := t.String(), "middle"
+		label, anchor := unit.ReplaceAllString(t.String(), "$1 $2"), "middle"
 		if t == 0 {
 			label = "0"
 		} else if r.x(t) > width-20 {
@@ -111,7 +114,7 @@ func (d *drawing) lane(top int, name string) {
 func (d *drawing) box(left, right float64, top int, j *job) {
 	d.add("<rect x='%.1f' y='%d' width='%.1f' height='%d' rx='2' fill='%s'/>", left, top, right-left-0.6, laneHeight, j.colour())
 	name := j.name()
-	if room := int((right - left - 8) / letter); room >= len(name) || room >= 5 {
+	if room := int((right - left - 8) / letter); room >= len(name) || room >= 8 {
 		if room < len(name) {
 			name = style.Clip(name, room-2)
 		}

@@ -89,6 +89,11 @@ func drawRoofline(name string, l limits.Limits, kernels []*job) *drawing {
 
 	for i, j := range slices.Backward(kernels) { // the slowest on top
 		cx, cy := x.at(intensities[i]), y.at(speeds[i])
+		if j.colour() == style.Grey {
+			d.add("<circle cx='%.1f' cy='%.1f' r='3' fill='%s'/>", cx, cy, style.Grey)
+			d.text(cx+5, cy+4, "start", style.Grey, fmt.Sprint(j.rank))
+			continue
+		}
 		roof := min(peak, l.Bandwidth(j.bytes/float64(j.count))/1e9*intensities[i])
 		d.add("<path d='M%.1f %.1fV%.1f' stroke='%s' stroke-opacity='.6'/><circle cx='%.1[1]f' cy='%.1[2]f' r='8' fill='%[4]s'/>", cx, cy, y.at(roof), j.colour())
 		d.text(cx, cy+4, "middle", white, fmt.Sprint(j.rank))

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	mostRows = 16
+	mostRows = 12
 	maxName  = 48
 )
 
