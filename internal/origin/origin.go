@@ -12,11 +12,12 @@ type Pos uint64
 const (
 	lineBits   = 24
 	columnBits = 16
+	gradient   = 1 << (columnBits - 1) // a flag, above the column itself
 )
 
 // At returns the position In[cell]:line:column. A line or column too large to store is clamped.
 func At(cell, line, column int) Pos {
-	line, column = min(line, 1<<lineBits-1), min(column, 1<<columnBits-1)
+	line, column = min(line, 1<<lineBits-1), min(column, gradient-1)
 	return Pos(cell)<<(lineBits+columnBits) | Pos(line)<<columnBits | Pos(column)
 }
 
@@ -27,7 +28,21 @@ func (p Pos) Cell() int { return int(p >> (lineBits + columnBits)) }
 func (p Pos) Line() int { return int(p >> columnBits & (1<<lineBits - 1)) }
 
 // Column counts bytes from 1.
-func (p Pos) Column() int { return int(p & (1<<columnBits - 1)) }
+func (p Pos) Column() int { return int(p & (gradient - 1)) }
+
+// Gradient returns the same place, as the origin of work on the gradient of the call there.
+func (p Pos) Gradient() Pos {
+	if p == 0 {
+		return 0
+	}
+	return p | gradient
+}
+
+// Plain undoes Gradient.
+func (p Pos) Plain() Pos { return p &^ gradient }
+
+// IsGradient reports whether Gradient gave p.
+func (p Pos) IsGradient() bool { return p&gradient != 0 }
 
 // String returns "In[3]:2:9", or "" for an unknown position.
 func (p Pos) String() string {

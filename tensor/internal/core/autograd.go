@@ -124,7 +124,7 @@ func propagate(y Value, wanted func(*history) bool, found func(*history, Value))
 		}
 		out := a.out
 		out.history = a.history
-		origin.Set(a.origin)
+		origin.Set(a.origin.Gradient())
 		var joint []Value
 		for input, place := range a.from {
 			if !leads(place) {

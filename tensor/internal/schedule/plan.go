@@ -212,7 +212,7 @@ func (s *step) bind(r *request, blocks []*device.Block, l *device.Launch) device
 		}
 		l.Scalars = append(l.Scalars, a.word)
 	}
-	return device.Bill{Origin: r.nodes[s.node].Origin, Bytes: s.bytes, Flops: s.flops}
+	return device.Bill{Origin: r.nodes[s.node].Origin.Plain(), Bytes: s.bytes, Flops: s.flops}
 }
 
 // explain puts a fault of the step's launch in the user's terms.
