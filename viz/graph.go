@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kiln-nb/kiln/internal/lazy"
+	"github.com/kiln-nb/kiln/internal/origin"
 	"github.com/kiln-nb/kiln/tensor"
 	"github.com/kiln-nb/kiln/viz/internal/flow"
 )
@@ -21,6 +22,10 @@ func Graph(tensors ...any) *View {
 		panic(errors.New("viz.Graph: give it one or more tensors"))
 	}
 	f := tensorFinder{seen: map[visited]bool{}}
+	names := flow.Arguments(origin.Current(), "Graph")
+	if len(names) != len(tensors) {
+		names = make([]string, len(tensors))
+	}
 	for i, v := range tensors {
 		if _, isField := v.(interface{ Tensor() *tensor.Tensor }); isField {
 			panic(fmt.Errorf("viz.Graph: argument %d is a field, which is never lazy; use viz.Layout, or pass its Tensor()", i+1))
@@ -29,7 +34,7 @@ func Graph(tensors ...any) *View {
 			panic(fmt.Errorf("viz.Graph: argument %d is a nil tensor, as Grad gives before Backward", i+1))
 		}
 		before := len(f.found)
-		if f.search(reflect.ValueOf(v)); len(f.found) == before {
+		if f.search(names[i], reflect.ValueOf(v)); len(f.found) == before {
 			panic(fmt.Errorf("viz.Graph: argument %d (%T) has no tensor; it takes tensors, and slices, maps and structs of them", i+1, v))
 		}
 	}
@@ -57,9 +62,12 @@ type namedValue struct {
 	value reflect.Value
 }
 
-func (f *tensorFinder) search(root reflect.Value) {
+func (f *tensorFinder) search(name string, root reflect.Value) {
 	clear(f.seen)
-	for stack := []namedValue{{value: root}}; len(stack) > 0; {
+	if root.Kind() == reflect.Map || strings.Contains(name, "{") {
+		name = "" // the keys or fields say enough
+	}
+	for stack := []namedValue{{name, root}}; len(stack) > 0; {
 		top := stack[len(stack)-1]
 		parts := f.open(top.name, top.value)
 		slices.Reverse(parts)

@@ -74,9 +74,29 @@ func TestGraphSpeaksAsTheUserWrote(t *testing.T) {
 	}
 }
 
+func TestGraphNamesVariables(t *testing.T) {
+	at := graphCell(t, 905, "a, b := tensor.New(data), tensor.Ones(2).Realize()", "c := tensor.Rand(2).Realize().Add(a)", "viz.Graph(c.Mul(b), pair) // both")
+	at(1, "New")
+	a := tensor.New([]float32{1, 2})
+	at(1, "Ones")
+	b := tensor.Ones(2).Realize()
+	at(2, "Rand")
+	unnamed := tensor.Rand(2).Realize()
+	at(2, "Add")
+	c := unnamed.Add(a)
+	product, pair := c.Mul(b), []*tensor.Tensor{c, c.Neg()}
+	at(3, "Graph")
+	picture, _ := graphPictureOf(t, viz.Graph(product, pair))
+	for _, want := range []string{"a", "b", "computed", "c.Mul(b)", "pair[1]"} {
+		if !slices.Contains(picture.Texts, want) {
+			t.Errorf("no %q in %q", want, picture.Texts)
+		}
+	}
+}
+
 func TestGraphKeepsTheTurnsOfALoopApart(t *testing.T) {
 	x := tensor.New([]float32{1, 2})
-	at := graphCell(t, 904, "x = x.Add(1)", "x = x.Sigmoid()")
+	at := graphCell(t, 904, "x = x.Add(1)", "x = x.Sigmoid()", "x = x.Sign()")
 	for range 3 {
 		at(1, "Add")
 		x = x.Add(1)
@@ -85,7 +105,11 @@ func TestGraphKeepsTheTurnsOfALoopApart(t *testing.T) {
 		at(2, "Sigmoid")
 		x = x.Sigmoid()
 	}
-	if text := viz.Graph(x).String(); !strings.Contains(text, "Add ×3, Sigmoid ×2 →") {
+	for range 2 {
+		at(3, "Sign")
+		x = x.Sign()
+	}
+	if text := viz.Graph(x).String(); !strings.Contains(text, "Add ×3, Sigmoid ×2, Lt ×2, Where ×2, Sign →") {
 		t.Error(text)
 	}
 }

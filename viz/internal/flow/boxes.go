@@ -88,12 +88,14 @@ func bundle(things []int, key func(thing int) int) (bundles [][]int) {
 func (p *painter) addData() {
 	var held []int
 	firstReader := make([]int, len(p.Nodes)) // its run, counted from 1
+	isStep := make([]bool, len(p.Nodes))     // perhaps not what its call gave, so not what a variable names
 	for i, n := range p.Nodes {
 		if n.Role == lazy.Held {
 			held = append(held, i)
 		}
 		for _, src := range n.Src {
 			firstReader[src] = cmp.Or(firstReader[src], p.runOf[n.Kernel]+1)
+			isStep[src] = isStep[src] || p.Nodes[src].Origin == n.Origin.Plain()
 		}
 	}
 	names := map[int]string{}
@@ -106,8 +108,11 @@ func (p *painter) addData() {
 			types = append(types, typeOf(p.Nodes[i]))
 		}
 		title := style.Count(len(nodes)) + " tensors"
-		if len(nodes) == 1 {
-			title = cmp.Or(names[nodes[0]], p.Nodes[nodes[0]].Name)
+		if i := nodes[0]; len(nodes) == 1 {
+			if names[i] == "" && !isStep[i] {
+				names[i] = variable(p.Nodes[i].Origin)
+			}
+			title = cmp.Or(names[i], p.Nodes[i].Name)
 		}
 		b := p.add(diagram.Data, title, wrap(tally(types), noteWidth, 2), wrap(p.lines(nodes), noteWidth/2, 1))
 		for _, i := range nodes {
@@ -139,8 +144,8 @@ func (p *painter) addFolded(r run) {
 		b = p.add(diagram.Frame, p.title(r), lines, wrap(p.operations(r.from), noteWidth, 2), wrap(p.outputs(r.from), noteWidth, 1))
 	} else {
 		count := style.Count(r.length()) + " kernels"
-		if r.period > 0 {
-			count = fmt.Sprintf("%s × %s", style.Count(r.length()/r.period), style.Plural(r.period, "kernel", "kernels"))
+		if r.period > 1 {
+			count = fmt.Sprintf("%s × %d kernels", style.Count(r.length()/r.period), r.period)
 		}
 		var names []string
 		for _, k := range p.Kernels[r.from:r.to] {

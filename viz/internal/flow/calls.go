@@ -28,7 +28,7 @@ func merge(g lazy.Graph) lazy.Graph {
 		owner[i] = shared
 	}
 	for i, n := range slices.Backward(g.Nodes) {
-		if o := owner[i]; o < 0 || !calls[o].take(n, g.Nodes[o]) {
+		if o := owner[i]; o < 0 || !calls[o].take(g.Nodes, n, g.Nodes[o]) {
 			owner[i] = i
 		}
 		for _, src := range n.Src {
@@ -101,7 +101,7 @@ func calledAt(at origin.Pos) string {
 	}
 	match := lastName.FindStringSubmatch(line[max(0, end-longestName):end])
 	switch {
-	case match == nil || strings.HasPrefix(match[1], "New") || slices.Contains([]string{"Forward", "Backward", "Grad", "Step"}, match[1]):
+	case match == nil || match[1] != "New" && strings.HasPrefix(match[1], "New") || slices.Contains([]string{"Forward", "Backward", "Grad", "Step"}, match[1]):
 		return ""
 	case at.IsGradient():
 		return "∇" + match[1]
@@ -110,7 +110,7 @@ func calledAt(at origin.Pos) string {
 }
 
 // take makes n a step of the call that ends with last, if it is one.
-func (c *call) take(n, last lazy.Node) bool {
+func (c *call) take(nodes []lazy.Node, n, last lazy.Node) bool {
 	switch isView := n.Role == lazy.View; {
 	case n.Kernel != last.Kernel || n.Origin != last.Origin:
 		return false
@@ -122,10 +122,18 @@ func (c *call) take(n, last lazy.Node) bool {
 		return true
 	case n.Role == lazy.Reduction && n.Name == last.Name: // a long one goes in rounds
 		return true
-	case !c.isWhole || n.Name == last.Name && (n.Role == lazy.Compound || !c.reduces): // the same call, in an earlier turn of a loop
+	case !c.isWhole || endsEarlierTurn(nodes, n, last) && (n.Role == lazy.Compound || !c.reduces):
 		return false
 	default:
 		c.hasSteps, c.reduces = c.hasSteps || !isView, c.reduces || n.Role == lazy.Reduction
 		return true
 	}
+}
+
+// endsEarlierTurn reports whether n looks like the end of the same call as last, in an earlier turn of a loop.
+func endsEarlierTurn(nodes []lazy.Node, n, last lazy.Node) bool {
+	return n.Name == last.Name && slices.EqualFunc(n.Src, last.Src, func(its, lasts int) bool {
+		step := nodes[lasts]
+		return step.Origin != last.Origin || step.Name == last.Name || step.Name == nodes[its].Name
+	})
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/kiln-nb/kiln/viz/internal/style"
 )
 
-// typeOf returns "float32 [2 3]", or "float32 × 6" if the shape is not known.
+// typeOf returns "float32 [2 3]", or "6 float32s" if the shape is not known.
 func typeOf(n lazy.Node) string {
 	switch {
 	case len(n.Shape) > 0:
@@ -17,7 +17,7 @@ func typeOf(n lazy.Node) string {
 	case n.Size == 1:
 		return n.DType
 	}
-	return n.DType + " × " + style.Count(n.Size)
+	return style.Count(n.Size) + " " + n.DType + "s"
 }
 
 // tally returns the distinct words in the order of their first use, as in "Add ×3".

@@ -476,6 +476,7 @@ var Docs = [][3]string{
 	{"github.com/kiln-nb/kiln/viz", "Display", "A Display is an output that can be replaced. It may be used from several goroutines, and from later cells.\n"},
 	{"github.com/kiln-nb/kiln/viz", "Display.Update", "Update replaces what d shows with v as it is now. It is cheap enough for\nevery turn of a loop: a few updates a second are drawn, in the background,\nand the last one always is. Outside a notebook it prints every value.\n"},
 	{"github.com/kiln-nb/kiln/viz", "Dropdown", "Dropdown shows a menu that starts at its first option, and returns a function that gives the one chosen now. See [Slider].\n"},
+	{"github.com/kiln-nb/kiln/viz", "Graph", "Graph draws the work that the tensors are waiting for, and does none of it: the operations, the kernels\nthat they would be fused into, and the lines that they came from. A large graph is folded to fit.\nTensors may also be given in slices, maps and structs, whose keys and fields then name them.\n"},
 	{"github.com/kiln-nb/kiln/viz", "HTML", "HTML returns a view of HTML source, which is not escaped.\n"},
 	{"github.com/kiln-nb/kiln/viz", "Heatmap", "Heatmap colours a matrix by value, with row 0 on top and a colour bar. A NaN is left blank.\n"},
 	{"github.com/kiln-nb/kiln/viz", "Hist", "Hist counts the finite values, of any shape, in bins of equal width.\n"},

@@ -20,6 +20,7 @@ func Checkbox(name string, start bool) func() bool
 type Display struct{unexported int}
 func (*Display) Update(v any)
 func Dropdown(name string, options ...string) func() string
+func Graph(tensors ...any) *View
 func HTML(source string) *View
 func Heatmap(values any) *Plot
 func Hist(values any, bins int) *Plot
@@ -69,6 +70,7 @@ func (*View) String() string
 			"Checkbox", viz.Checkbox,
 			"Display", (*viz.Display)(nil),
 			"Dropdown", viz.Dropdown,
+			"Graph", viz.Graph,
 			"HTML", viz.HTML,
 			"Heatmap", viz.Heatmap,
 			"Hist", viz.Hist,
