@@ -50,9 +50,9 @@ func (p *page) start(cell, code string) string {
 	return p.SendWith(jupytertest.Shell, "execute_request", object{"cellId": cell}, object{"code": code})
 }
 
-func (p *page) run(cell, code string) object {
+func (p *page) run(cell, code string) {
 	p.finish(p.start(cell, code))
-	return p.Receive(jupytertest.Shell).Content
+	p.expect(code, p.Receive(jupytertest.Shell).Content["status"], "ok")
 }
 
 func (p *page) find(kind string) string {
@@ -170,6 +170,13 @@ viz.Interact(func() any {
 	p.expect("comms after a reset", len(p.models), 0)
 	p.run("", `for range 600 { viz.Button("") }`)
 	p.expect("comms of too many widgets", len(p.models), 3*500)
+}
+
+func TestAPanicInTheFirstDrawingFailsTheCell(t *testing.T) {
+	_, p := openPage(t)
+	failed := p.Execute(`viz.Interact(func() any { fmt.Print("why"); panic("oops") })`)
+	p.expect("the cell", []any{failed.Reply["ename"], failed.Stream("stdout")}, "[Panic why]")
+	p.expect("the next", p.Execute(`viz.Button("b"); fmt.Print(1)`).Stream("stdout"), 1)
 }
 
 func TestABatchClientIsLeftNoWidgetsToSave(t *testing.T) {
