@@ -3,6 +3,7 @@ package interp
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -25,6 +26,7 @@ type sitting struct {
 	ended   chan cell.Outcome
 	cancel  context.CancelFunc
 	halt    *cell.Halt
+	lines   map[string][]int
 }
 
 // sit runs cells, and only then switches the debugger on.
@@ -42,6 +44,14 @@ func sit(t *testing.T, cells ...string) *sitting {
 	})
 	t.Cleanup(func() { s.Close() })
 	return s
+}
+
+// SetBreakpoints replaces those of one cell.
+func (s *sitting) SetBreakpoints(code string, lines []int) {
+	all := map[string][]int{}
+	maps.Copy(all, s.lines)
+	all[code], s.lines = lines, all
+	s.Debugger.SetBreakpoints(func(code string) []int { return all[code] })
 }
 
 func (s *sitting) start(code string, breakpoints ...int) {

@@ -116,6 +116,7 @@ func TestTheDebugProtocol(t *testing.T) {
 	expect(c.ask("evaluate", object{"expression": "n / 2", "frameId": frames[0].ID, "context": "repl"}).Result, "500000")
 	expect(c.ask("evaluate", object{"expression": "m", "frameId": frames[0].ID, "context": "repl"}).Result, "undefined: m")
 	expect(c.ask("richInspectVariables", object{"variableName": "x", "frameId": frames[0].ID}).Data["text/html"], "<table")
+	expect(c.ask("richInspectVariables", object{"variableName": "[0]", "frameId": frames[0].ID}).Data["text/plain"], "Only a whole variable")
 	c.ask("copyToGlobals", object{"srcVariableName": "n", "dstVariableName": "n", "srcFrameId": frames[0].ID})
 	expect(c.try("scopes", object{"frameId": 99})["message"], "there is no frame 99")
 	expect(c.try("variables", object{"variablesReference": "x"})["message"], "cannot unmarshal")

@@ -17,7 +17,8 @@ type Debuggable interface {
 // known by its whole text. When one goroutine stops, the others do at their next statement.
 type Debugger interface {
 	Close()
-	SetBreakpoints(code string, lines []int)
+	// SetBreakpoints replaces them all. linesOf gives a cell's, and is called later, on any goroutine.
+	SetBreakpoints(linesOf func(code string) []int)
 	StopOnPanics(raised, uncaught bool)
 	Pause()
 	// Resume does nothing unless the code has stopped. A step is made by the goroutine that caused that.

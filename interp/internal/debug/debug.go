@@ -22,8 +22,8 @@ type Debugger struct {
 
 	mutex            sync.Mutex
 	closed           bool
-	breakpoints      map[string][]int // by cell
-	revision         int              // of those
+	breakpoints      func(code string) []int
+	revision         int // of those
 	raised, uncaught bool
 	threads          map[int64]*thread // by goroutine
 	numbered         []bool            // which ids they have, from 1
@@ -56,7 +56,7 @@ type thread struct {
 
 // New returns a debugger with no breakpoints.
 func New(notify func(*cell.Halt)) *Debugger {
-	return &Debugger{notify: notify, breakpoints: map[string][]int{}, threads: map[int64]*thread{}, revision: 1}
+	return &Debugger{notify: notify, breakpoints: func(string) []int { return nil }, threads: map[int64]*thread{}, revision: 1}
 }
 
 // Close lets all code run on for good.
@@ -67,11 +67,11 @@ func (d *Debugger) Close() {
 	d.release()
 }
 
-// SetBreakpoints replaces those of a cell.
-func (d *Debugger) SetBreakpoints(code string, lines []int) {
+// SetBreakpoints replaces them all.
+func (d *Debugger) SetBreakpoints(linesOf func(code string) []int) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	d.breakpoints[code] = lines
+	d.breakpoints = linesOf
 	d.revision++
 }
 

@@ -184,7 +184,7 @@ func (d *Debugger) reasonToStop(t *thread, s *Statement, isNewLine bool) string 
 func (d *Debugger) breaksAt(s *Statement) bool {
 	if s.revision != d.revision {
 		s.revision = d.revision
-		s.breaks = slices.ContainsFunc(d.breakpoints[s.Function.Cell.Whole], func(line int) bool { return line >= s.FirstLine && line <= s.LastLine })
+		s.breaks = slices.ContainsFunc(d.breakpoints(s.Function.Cell.Whole), func(line int) bool { return line >= s.FirstLine && line <= s.LastLine })
 	}
 	return s.breaks
 }

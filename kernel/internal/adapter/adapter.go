@@ -19,12 +19,17 @@ type Adapter struct {
 	interpreter func() (cell.Interpreter, error)
 	publish     func(event object)
 	sequence    atomic.Int64
-	stopped     atomic.Int64 // the thread, or 0
+	halt        atomic.Pointer[cell.Halt] // nil unless the code has stopped
 
 	debugger cell.Debugger // nil while debugging is off
 	sources
 	references
+	// renumbered is added to the frames' ids, in units of frameIDs.
+	renumbered int
 }
+
+// frameIDs is more than the frames of one stop.
+const frameIDs = 1 << 20
 
 // New returns an adapter for an interpreter. publish sends an event, and is called from any goroutine.
 func New(interpreter func() (cell.Interpreter, error), publish func(event map[string]any)) *Adapter {
@@ -121,6 +126,7 @@ func (a *Adapter) run(ctx context.Context, r Request) (body object, err error) {
 			return nil, err
 		}
 	}
+	args.FrameID, args.SrcFrameID = args.FrameID%frameIDs, args.SrcFrameID%frameIDs
 	return c.run(a, ctx, args)
 }
 
@@ -130,12 +136,12 @@ func (a *Adapter) event(name string, body object) {
 
 func (a *Adapter) notify(h *cell.Halt) {
 	if h == nil {
-		if thread := a.stopped.Swap(0); thread != 0 {
-			a.event("continued", object{"threadId": thread, "allThreadsContinued": true})
+		if last := a.halt.Swap(nil); last != nil {
+			a.event("continued", object{"threadId": last.Thread, "allThreadsContinued": true})
 		}
 		return
 	}
-	a.stopped.Store(int64(h.Thread))
+	a.halt.Store(h)
 	body := object{"reason": h.Reason, "threadId": h.Thread, "allThreadsStopped": true}
 	if h.Reason == "exception" {
 		body["description"], body["text"] = "panic: "+h.Cause, h.Cause
@@ -150,9 +156,9 @@ const (
 )
 
 func (a *Adapter) info(context.Context, arguments) (object, error) {
-	stopped := []int64{}
-	if thread := a.stopped.Load(); thread != 0 {
-		stopped = append(stopped, thread)
+	stopped := []int{}
+	if h := a.halt.Load(); h != nil {
+		stopped = append(stopped, h.Thread)
 	}
 	return object{
 		"isStarted": a.debugger != nil, "stoppedThreads": stopped, "breakpoints": a.allBreakpoints(),
@@ -196,7 +202,7 @@ func (a *Adapter) start() error {
 func (a *Adapter) disconnect(context.Context, arguments) (object, error) {
 	if a.debugger != nil {
 		a.debugger.Close()
-		a.debugger, a.references = nil, references{}
+		a.debugger, a.listed = nil, nil
 		clear(a.breakpoints)
 		a.event("terminated", object{})
 	}
@@ -215,7 +221,7 @@ func (a *Adapter) setFilters(_ context.Context, args arguments) (object, error) 
 // resume ignores the request's thread, which JupyterLab gives as 1 whichever has stopped.
 func resume(motion cell.Motion) func(*Adapter, context.Context, arguments) (object, error) {
 	return func(a *Adapter, _ context.Context, _ arguments) (object, error) {
-		clear(a.listed) // it may keep much memory, and will soon be changing
+		a.listed = nil // it may keep much memory, and will soon be changing
 		a.debugger.Resume(motion)
 		return object{"allThreadsContinued": true}, nil
 	}
@@ -239,8 +245,8 @@ func (a *Adapter) stackTrace(_ context.Context, args arguments) (object, error) 
 	stack := a.debugger.Stack(args.ThreadID)
 	from, to := window(args.StartFrame, args.Levels, len(stack))
 	for _, f := range stack[from:to] {
-		source := object{"path": a.pathOf(f.Code), "name": fmt.Sprintf("In[%d]", f.Count), "sourceReference": 0}
-		frames = append(frames, object{"id": f.ID, "name": f.Name, "source": source, "line": f.Line, "column": f.Column})
+		source := object{"path": a.keep(f.Code), "name": fmt.Sprintf("In[%d]", f.Count), "sourceReference": 0}
+		frames = append(frames, object{"id": f.ID + a.renumbered*frameIDs, "name": f.Name, "source": source, "line": f.Line, "column": f.Column})
 	}
 	return object{"stackFrames": frames, "totalFrames": len(stack)}, nil
 }

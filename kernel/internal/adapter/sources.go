@@ -10,7 +10,7 @@ import (
 
 // A client finds a cell's path from its text. No such file exists: the text is served by the command "source".
 const (
-	pathPrefix = "/kiln/cells/"
+	pathPrefix = "/kiln/like_ipykernel_cells/" // JupyterLab shows a path as "Cell [3]" only if it has "ipykernel_"
 	pathSuffix = ".go"
 	hashSeed   = 0xC70F6907
 )
@@ -26,8 +26,11 @@ type sources struct {
 
 func newSources() sources { return sources{map[string]string{}, map[string][]breakpoint{}} }
 
-func (s sources) pathOf(code string) string {
-	path := fmt.Sprint(pathPrefix, murmur2([]byte(code)), pathSuffix)
+func pathOf(code string) string { return fmt.Sprint(pathPrefix, murmur2([]byte(code)), pathSuffix) }
+
+// keep returns a cell's path, at which its text is served from now on.
+func (s sources) keep(code string) string {
+	path := pathOf(code)
 	s.code[path] = code
 	return path
 }
@@ -50,36 +53,34 @@ func murmur2(data []byte) uint32 {
 }
 
 func (a *Adapter) dumpCell(_ context.Context, args arguments) (object, error) {
-	return object{"sourcePath": a.pathOf(args.Code)}, nil
-}
-
-func (s sources) codeAt(path string) (string, error) {
-	code, ok := s.code[path]
-	if !ok {
-		return "", fmt.Errorf("no cell has the path %.200q; send dumpCell first", path)
-	}
-	return code, nil
+	return object{"sourcePath": a.keep(args.Code)}, nil
 }
 
 func (a *Adapter) source(_ context.Context, args arguments) (object, error) {
-	code, err := a.codeAt(args.Source.Path)
-	return object{"content": code, "mimeType": "text/x-go"}, err
+	code, ok := a.code[args.Source.Path]
+	if !ok {
+		return nil, fmt.Errorf("no cell has the path %.200q; send dumpCell first", args.Source.Path)
+	}
+	return object{"content": code, "mimeType": "text/x-go"}, nil
 }
 
+// setBreakpoints needs no cell's text. After a restart, JupyterLab sends only the paths that the last kernel gave it.
 func (a *Adapter) setBreakpoints(_ context.Context, args arguments) (object, error) {
-	path := args.Source.Path
-	code, err := a.codeAt(path)
-	lines, set := []int{}, []object{}
+	path, set := args.Source.Path, []object{}
 	for _, b := range args.Breakpoints {
-		lines, set = append(lines, b.Line), append(set, object{"verified": err == nil, "line": b.Line, "source": object{"path": path}})
+		set = append(set, object{"verified": true, "line": b.Line, "source": object{"path": path}})
 	}
-	if a.breakpoints[path] = args.Breakpoints; len(lines) == 0 || err != nil {
+	if a.breakpoints[path] = args.Breakpoints; len(set) == 0 {
 		delete(a.breakpoints, path)
 	}
-	if err == nil {
-		a.debugger.SetBreakpoints(code, lines)
-	}
-	return object{"breakpoints": set}, err
+	all := maps.Clone(a.breakpoints)
+	a.debugger.SetBreakpoints(func(code string) (lines []int) {
+		for _, b := range all[pathOf(code)] {
+			lines = append(lines, b.Line)
+		}
+		return lines
+	})
+	return object{"breakpoints": set}, nil
 }
 
 // allBreakpoints is what JupyterLab rebuilds its own from.

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/kiln-nb/kiln/internal/cell"
+	"github.com/kiln-nb/kiln/internal/display"
 )
 
 const (
@@ -14,40 +16,33 @@ const (
 	pageSize = 100
 	// mostParts bounds a range that is asked for.
 	mostParts = 10_000
-	// mostPaths bounds the numbers that are remembered.
-	mostPaths = 100_000
 )
 
-// references numbers the variables that have parts. A variable keeps its number from one
-// listing to the next, or JupyterLab would close it each time.
+// references numbers the variables that have parts. No number is used twice, or
+// JupyterLab would go on showing the parts that it read before they changed.
 type references struct {
-	numbers map[string]int // by path
-	last    int
-	listed  map[int]reference
+	last   int
+	listed map[int]reference
 }
 
 type reference struct {
 	cell.Variable
-	path     string
 	from, to int
 }
 
 func (r *references) add(to reference) int {
-	if r.numbers == nil || len(r.numbers) > mostPaths {
-		r.numbers, r.listed = map[string]int{}, map[int]reference{}
+	if r.listed == nil {
+		r.listed = map[int]reference{}
 	}
-	if r.numbers[to.path] == 0 {
-		r.last++
-		r.numbers[to.path] = r.last
-	}
-	r.listed[r.numbers[to.path]] = to
-	return r.numbers[to.path]
+	r.last++
+	r.listed[r.last] = to
+	return r.last
 }
 
-func (r *references) describe(within string, v cell.Variable) object {
+func (r *references) describe(v cell.Variable) object {
 	described := object{"name": v.Name, "evaluateName": v.Name, "value": v.Value, "type": shownType(v), "variablesReference": 0}
 	if v.Count > 0 {
-		described["variablesReference"] = r.add(reference{v, within + "\x00" + v.Name, 0, v.Count})
+		described["variablesReference"] = r.add(reference{v, 0, v.Count})
 		described[map[bool]string{false: "namedVariables", true: "indexedVariables"}[v.Indexed]] = v.Count
 	}
 	return described
@@ -66,26 +61,37 @@ func shownType(v cell.Variable) string {
 	return v.Value + " · " + v.Type
 }
 
-func (r *references) describeAll(within string, variables []cell.Variable) object {
+func (r *references) describeAll(variables []cell.Variable) object {
 	all := []object{}
 	for _, v := range variables {
-		all = append(all, r.describe(within, v))
+		all = append(all, r.describe(v))
 	}
 	return object{"variables": all}
 }
 
+// scopes puts first what is worth seeing, since JupyterLab shows one at a time.
 func (a *Adapter) scopes(_ context.Context, args arguments) (object, error) {
 	locals, err := a.debugger.Locals(args.FrameID)
-	scope := func(name, path string, variables []cell.Variable) object {
+	var scopes []object
+	add := func(name string, variables []cell.Variable) {
+		if h := a.halt.Load(); scopes == nil && h != nil && h.Reason == "exception" { // it shows no stop's description
+			variables = append([]cell.Variable{{Name: "panic", Value: h.Cause}}, variables...)
+		}
 		whole := cell.Variable{Parts: func(from, to int) []cell.Variable { return variables[from:to] }}
-		return object{"name": name, "expensive": false, "variablesReference": a.add(reference{whole, path, 0, len(variables)})}
+		scopes = append(scopes, object{"name": name, "expensive": false, "variablesReference": a.add(reference{whole, 0, len(variables)})})
 	}
-	scopes := []object{scope("Locals", fmt.Sprint("frame ", args.FrameID), locals), scope("Globals", "globals", a.debugger.Globals())}
+	if len(locals) > 0 {
+		add("Locals", locals)
+	}
+	add("Globals", a.debugger.Globals())
 	return object{"scopes": scopes}, err
 }
 
 func (a *Adapter) inspectVariables(context.Context, arguments) (object, error) {
-	return a.describeAll("globals", a.debugger.Globals()), nil
+	if a.halt.Load() == nil {
+		a.listed = nil
+	}
+	return a.describeAll(a.debugger.Globals()), nil
 }
 
 func (a *Adapter) variables(_ context.Context, args arguments) (_ object, err error) {
@@ -94,7 +100,7 @@ func (a *Adapter) variables(_ context.Context, args arguments) (_ object, err er
 	case !ok || a.debugger.Running():
 		return nil, errors.New("the code has gone on since that variable was listed")
 	case args.Filter == "named" && r.Indexed, args.Filter == "indexed" && !r.Indexed:
-		return a.describeAll(r.path, nil), nil
+		return a.describeAll(nil), nil
 	case r.Indexed && args.Count <= 0 && r.to-r.from > pageSize:
 		return a.groups(r), nil
 	}
@@ -104,7 +110,7 @@ func (a *Adapter) variables(_ context.Context, args arguments) (_ object, err er
 		}
 	}()
 	from, to := window(args.Start, args.Count, r.to-r.from)
-	return a.describeAll(r.path, r.Parts(r.from+from, r.from+min(to, from+mostParts))), nil
+	return a.describeAll(r.Parts(r.from+from, r.from+min(to, from+mostParts))), nil
 }
 
 // groups cuts a long range into at most pageSize shorter ones.
@@ -117,7 +123,7 @@ func (r *references) groups(whole reference) object {
 	for from := whole.from; from < whole.to; from += size {
 		to := from + min(size, whole.to-from)
 		name := fmt.Sprintf("[%d:%d]", from, to)
-		number := r.add(reference{whole.Variable, whole.path + name, from, to})
+		number := r.add(reference{whole.Variable, from, to})
 		all = append(all, object{"name": name, "value": "", "type": "", "variablesReference": number, "indexedVariables": to - from})
 	}
 	return object{"variables": all}
@@ -125,18 +131,34 @@ func (r *references) groups(whole reference) object {
 
 func (a *Adapter) evaluate(ctx context.Context, args arguments) (object, error) {
 	v, err := a.debugger.Evaluate(ctx, args.Expression, args.FrameID)
+	// JupyterLab now empties its tree of variables, and fills it only if the chosen frame seems to be gone.
+	// It then chooses the innermost, so for any other the tree must wait for a click.
+	if args.Context == "repl" && a.isInnermost(args.FrameID) {
+		a.renumbered = (a.renumbered + 1) % 1000
+	}
 	if err != nil && args.Context == "repl" { // JupyterLab's console would not show a failure's message
 		return object{"result": "error: " + err.Error(), "variablesReference": 0}, nil
 	}
-	described := a.describe("evaluated", v)
+	described := a.describe(v)
 	described["result"], described["type"] = v.Value, v.Type
 	return described, err
 }
 
+func (a *Adapter) isInnermost(frame int) bool {
+	h := a.halt.Load()
+	return h != nil && slices.IndexFunc(a.debugger.Stack(h.Thread), func(f cell.Frame) bool { return f.ID == frame }) == 0
+}
+
+// render is asked again whenever variables are listed, with the frame that it was first given.
 func (a *Adapter) render(ctx context.Context, args arguments) (object, error) {
+	if a.debugger.Running() {
+		return nil, errors.New("a cell is running; pause it first")
+	} else if a.halt.Load() == nil {
+		args.FrameID = 0
+	}
 	bundle, err := a.debugger.Render(ctx, args.VariableName, args.FrameID)
-	if err != nil {
-		return nil, err
+	if err != nil { // the client would keep showing an earlier value
+		bundle = display.Text(fmt.Sprintf("Cannot draw %s: %v\nOnly a whole variable that is in scope can be drawn.", args.VariableName, err))
 	}
 	data, metadata := bundle.JSON()
 	return object{"data": data, "metadata": metadata}, nil
