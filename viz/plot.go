@@ -118,8 +118,7 @@ func (p *Plot) edit(caller string, change func(*chart.Figure)) *Plot {
 func (p *Plot) Add(q *Plot) *Plot {
 	if q == nil {
 		check("Add", errors.New("the plot is nil"))
-	}
-	if q.figure.Panels != nil {
+	} else if q.figure.Panels != nil {
 		check("Add", errors.New("subplots cannot be drawn over another plot"))
 	}
 	return p.edit("Add", func(f *chart.Figure) { f.Overlay(q.figure) })

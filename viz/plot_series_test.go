@@ -93,7 +93,7 @@ func TestMarksTakeTheColourOfTheirValue(t *testing.T) {
 		x := sample(n, func(x float64) float64 { return x })
 		p := picture(t, small(viz.Scatter(x, x).ColorBy(sample(n, func(x float64) float64 { return math.Round(1 - x) }))))
 		data := image.Rect(0, 0, 360, 360)
-		high, low := find(p, color.NRGBA{0xad, 0xdc, 0x30, 255}, data), find(p, color.NRGBA{0x47, 0x2d, 0x7b, 255}, data)
+		high, low := find(p, color.NRGBA{0xad, 0xdc, 0x30, 255}, data), find(p, color.NRGBA{0x3b, 0x52, 0x8b, 255}, data)
 		if high.Empty() || low.Empty() || high.Max.X > low.Min.X+12 {
 			t.Errorf("of %d marks, the high are in %v and the low in %v", n, high, low)
 		}

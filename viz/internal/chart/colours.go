@@ -30,7 +30,7 @@ var (
 	greys   = colourMap{[]style.Colour{0x000000, 0xffffff}, []style.Colour{0x404040, 0xd0d0d0}}
 
 	colourMaps = map[string]colourMap{
-		"viridis": {viridis, viridis[1:8]},
+		"viridis": {viridis, viridis[2:8]},
 		"grey":    greys,
 		"gray":    greys,
 		diverging: {

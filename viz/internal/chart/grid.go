@@ -48,6 +48,10 @@ func (f Figure) planGrid(r *raster, images []*image.NRGBA, within room) plan {
 	const spacing, captionLines, captionWidth = 6, 3, 84
 	gridWidth := int(cmp.Or(within.X, 760))
 	columns := gridColumns(len(images))
+	if within.Y > 0 { // the grid takes the shape of the room
+		columns = int(math.Ceil(math.Sqrt(float64(len(images)*r.rows) / float64(r.columns) * float64(within.X/within.Y))))
+		columns = min(columns, len(images))
+	}
 	if len(f.Captions) > 0 {
 		columns = min(columns, max(1, gridWidth/captionWidth-1))
 	}

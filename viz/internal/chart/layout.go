@@ -88,16 +88,17 @@ func (f Figure) layOut() (vg.Point, func(draw.Canvas)) {
 
 func ceil(l vg.Length) vg.Length { return max(1, vg.Length(math.Ceil(float64(l)))) }
 
-// roomOn shares out what the margins of a sheet leave of the whole, which counts only if the user gave a size.
+// roomOn returns the room for each plot. If the user gave a size, that is a share of what the margins leave of whole.
 func (f Figure) roomOn(s sheet, whole vg.Point) room {
-	const pageWidth, leastWidth, stackedHeight = 900, 110, 170
+	const pageWidth, usualMargins, leastWidth, stackedHeight = 880, 85, 110, 170
 	switch {
 	case f.Size.X > 0:
 		return room{vg.Point{X: s.across.share(whole.X), Y: s.down.share(whole.Y)}, true}
 	case f.Panels == nil:
 		return room{}
 	}
-	width := min(max(s.across.share(pageWidth), leastWidth), areaWidth)
+	// The labels do not count, so that live plots keep their shape.
+	width := vg.Length(min(max(pageWidth/f.Columns-usualMargins, leastWidth), areaWidth))
 	for _, p := range f.Panels {
 		if _, square := p.cells(); square || p.Equal || len(p.Layers) == 0 {
 			continue

@@ -109,6 +109,14 @@ func (s scale) position(v float64) float64 {
 
 // ticks returns about n round values, or the named positions if there are any.
 func (s scale) ticks(n int, names []string) []plot.Tick {
+	ticks := s.roughTicks(n, names)
+	if len(ticks) < 2 { // one number does not give a scale
+		return s.roughTicks(2*n, names)
+	}
+	return ticks
+}
+
+func (s scale) roughTicks(n int, names []string) []plot.Tick {
 	var values []float64
 	var labels []string
 	switch {

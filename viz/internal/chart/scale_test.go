@@ -30,6 +30,12 @@ func TestTickLabels(t *testing.T) {
 	}
 }
 
+func TestAShortAxisHasSeveralTicks(t *testing.T) {
+	if ticks := (scale{Range: Range{-4.7, 4.7}}).ticks(3, nil); len(ticks) < 2 {
+		t.Errorf("ticks %v", ticks)
+	}
+}
+
 // A tick must stand where the number on it belongs, at any magnitude.
 func TestTicksTellTheTruth(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
