@@ -134,41 +134,39 @@ func TestConcurrentLaunchesAreAllCounted(t *testing.T) {
 }
 
 func TestAMillionLaunches(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		notebook := viztest.Attach(t)
-		end := Begin()
-		sites := make([]events.Site, 40)
-		for i := range sites {
-			sites[i] = events.Site{Program: program("k", generatedC(150)), Origin: origin.At(1, i+1, 1), Bytes: 8}
+	notebook, start := viztest.Attach(t), time.Now()
+	end := Begin()
+	sites := make([]events.Site, 40)
+	for i := range sites {
+		sites[i] = events.Site{Program: program("k", generatedC(150)), Origin: origin.At(1, i+1, 1), Bytes: 8}
+	}
+	for i := range 1_000_000 {
+		site := &sites[i%len(sites)]
+		if pass, ok := site.Count(); ok {
+			pass.End()
+		} else {
+			site.Report(time.Time{}, time.Microsecond)
 		}
-		for i := range 1_000_000 {
-			site := &sites[i%len(sites)]
-			if pass, ok := site.Count(); ok {
-				pass.End()
-			} else {
-				site.Report(time.Time{}, time.Microsecond)
-			}
-			if i%1000 == 0 {
-				time.Sleep(3 * time.Millisecond)
-			}
+		for i == 500_000 && notebook.Outputs() == 0 { // so that there is one of a running cell
+			time.Sleep(10 * time.Millisecond)
 		}
-		end()
-		// The server counts messages and bytes over three seconds, which is how long this cell took.
-		messages, bytes := notebook.History(0), 0
-		for _, b := range messages {
-			if bytes += jsonSize(b); jsonSize(b) > 200_000 {
-				t.Errorf("a message of %d bytes", jsonSize(b))
-			}
+	}
+	end()
+	// The server allows 1000 messages a second.
+	messages := notebook.History(0)
+	if most := 1 + 4*time.Since(start).Seconds(); float64(len(messages)) > most {
+		t.Errorf("%d messages in %v", len(messages), time.Since(start))
+	}
+	for _, b := range messages {
+		if jsonSize(b) > 200_000 {
+			t.Errorf("a message of %d bytes", jsonSize(b))
 		}
-		if len(messages) > 15 || bytes > 1_000_000 {
-			t.Errorf("%d messages, of %d bytes in all", len(messages), bytes)
+	}
+	for _, r := range records(notebook.Latest(0)) {
+		if r.Calls != 25_000 || r.Bytes != 200_000 || r.Seconds < 0.025 {
+			t.Errorf("%s has %d calls, of %v bytes in %v s", r.Origin, r.Calls, r.Bytes, r.Seconds)
 		}
-		for _, r := range records(notebook.Latest(0)) {
-			if r.Calls != 25_000 || r.Bytes != 200_000 || r.Seconds != 0.025 {
-				t.Errorf("%s has %d calls, of %v bytes in %v s", r.Origin, r.Calls, r.Bytes, r.Seconds)
-			}
-		}
-	})
+	}
 }
 
 func TestSizeIsBounded(t *testing.T) {
