@@ -40,8 +40,9 @@ var placing sync.Mutex
 type tree struct {
 	root   *level
 	fields int
-	memory *Memory // nil until then
-	text   string  // equal for equal arrangements
+	placed []Placed // in order
+	memory *Memory  // nil until then
+	text   string   // equal for equal arrangements
 }
 
 // A Node is a place in a tree, under which fields and further nodes can go. Misuse panics with an error.
@@ -162,6 +163,9 @@ func (n *Node) Place(fields []*Field) {
 		n.tree.fields++
 		for _, g := range append([]*Field{f}, f.packed...) {
 			g.tree, g.level, g.member, g.number = n.tree, v, m, n.tree.fields
+			if g.packed == nil {
+				n.tree.placed = append(n.tree.placed, Placed{Type: g.Element.Go, Format: g.format, Shift: g.shift, member: m})
+			}
 		}
 	}
 }
