@@ -7,7 +7,6 @@
 package tensor
 
 import (
-	"fmt"
 	"reflect"
 
 	"github.com/kiln-nb/kiln/internal/device"
@@ -118,7 +117,7 @@ func (t *Tensor) String() string {
 	if t == nil {
 		return "<nil>"
 	}
-	return fmt.Sprintf("%s %v %v", t.stored().Text(), t.DType(), t.Shape())
+	return t.describe(t.stored().Text())
 }
 
 // A Kernel is one launch of generated code.

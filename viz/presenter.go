@@ -12,6 +12,7 @@ import (
 	"github.com/kiln-nb/kiln/viz/internal/live"
 	"github.com/kiln-nb/kiln/viz/internal/panel"
 	"github.com/kiln-nb/kiln/viz/internal/pretty"
+	"github.com/kiln-nb/kiln/viz/internal/preview"
 	"github.com/kiln-nb/kiln/viz/internal/table"
 )
 
@@ -71,16 +72,23 @@ func capture(v any) frame {
 		return pictureFrame(p.String, p.Draw)
 	}
 	if t, ok := displayable(v); ok {
-		return frame{text: t.String, bundle: func() display.Bundle { return table.Bundle(t) }}
+		return frame{text: func() string { return preview.Text(t) }, bundle: func() display.Bundle { return preview.Tensor(t) }}
+	}
+	if draw := preview.Field(array.StorageOf(v)); draw != nil {
+		text := pretty.Sprint(v)
+		return frame{text: func() string { return text }, bundle: func() display.Bundle { return draw(text) }}
 	}
 	return captureText(v)
 }
 
-// mostCells is the largest field that is copied merely to be looked at. A sparse one may have trillions.
-const mostCells = 1 << 24
+// The largest fields that become tensors merely to be looked at. A sparse one may have trillions of cells.
+const (
+	mostCells  = 1 << 24
+	mostShared = 1 << 27 // if it is not copied until it is next written
+)
 
-// displayable is array.AsTensor, except for a field that is better shown as its
-// text: one that is vast, or that refuses because it holds structs or is not placed.
+// displayable is array.AsTensor, except for a field that is better shown in
+// another way: one that is vast, or that refuses because it holds structs or is not placed.
 func displayable(v any) (t *tensor.Tensor, ok bool) {
 	if f, isField := v.(interface {
 		Shape() []int
@@ -91,7 +99,7 @@ func displayable(v any) (t *tensor.Tensor, ok bool) {
 		for _, length := range f.Shape() {
 			cells *= float64(length)
 		}
-		if cells > mostCells {
+		if s := array.StorageOf(v); cells > mostShared || cells > mostCells && (s == nil || !s.SharesWithTensor()) {
 			return nil, false
 		}
 	}

@@ -14,9 +14,15 @@ const mostPrinted = 1000
 
 // Text returns v's elements in nested brackets, a row to a line.
 func (v Value) Text() string {
-	v = v.Detach().WithLanes(0)
+	v = v.Detach()
 	Realize(v)
-	p := printer{Value: v, strides: v.Strides(), edge: max(1, v.Size())}
+	return v.text(func(raw []byte, at int) { v.ReadAt(raw, v.Kind(), at) })
+}
+
+// text is Text, with the bytes of each element that is shown coming from fetch.
+func (v Value) text(fetch func(raw []byte, at int)) string {
+	v = v.Detach().WithLanes(0)
+	p := printer{Value: v, fetch: fetch, strides: v.Strides(), edge: max(1, v.Size())}
 	if v.Size() > mostPrinted {
 		for p.edge = 3; p.edge > 1 && p.shown() > mostPrinted; {
 			p.edge--
@@ -35,6 +41,7 @@ func (v Value) Text() string {
 
 type printer struct {
 	Value
+	fetch          func(raw []byte, at int)
 	strides        []int
 	edge           int // how many are shown at each end of an axis
 	pieces         []piece
@@ -87,7 +94,7 @@ func (p *printer) walk(axis, first int) {
 func (p *printer) element(at int) string {
 	k := p.Kind()
 	var raw [8]byte
-	p.ReadAt(raw[:k.Size()], k, at)
+	p.fetch(raw[:k.Size()], at)
 	word := k.Wrap(binary.LittleEndian.Uint64(raw[:]))
 	switch {
 	case k == ir.Bool:

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/kiln-nb/kiln/devices"
+	"github.com/kiln-nb/kiln/internal/erased"
 	"github.com/kiln-nb/kiln/tensor"
 )
 
@@ -17,6 +18,11 @@ func AsTensor(v any) (*tensor.Tensor, bool) {
 		return t.Detach(), true
 	}
 	return nil, false
+}
+
+// Peek returns a computed vector of t's elements at some row-major offsets, without copying or computing the rest.
+func Peek(t *tensor.Tensor, offsets []int) *tensor.Tensor {
+	return erased.TensorPeek(t, offsets).(*tensor.Tensor)
 }
 
 // InMemory reads a disk tensor onto the default device, and returns any other as it is.

@@ -185,3 +185,6 @@ func (b colourBar) draw(c draw.Canvas) {
 	}
 	drawUpright(c, c.Max.X+b.width()-19, b.label)
 }
+
+// Shade returns the colour at a fraction of a heatmap's usual scale.
+func Shade(fraction float64) color.NRGBA { return blend(viridis, fraction) }

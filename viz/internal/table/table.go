@@ -7,7 +7,6 @@ import (
 	"math"
 	"strings"
 
-	"github.com/kiln-nb/kiln/internal/display"
 	"github.com/kiln-nb/kiln/tensor"
 	"github.com/kiln-nb/kiln/viz/internal/array"
 	"github.com/kiln-nb/kiln/viz/internal/style"
@@ -15,22 +14,11 @@ import (
 
 const cellStyle = "padding:2px 9px;text-align:right;white-space:nowrap"
 
-// Bundle shows t's shape, dtype and device over its values, leaving out the middle of long axes.
-func Bundle(t *tensor.Tensor) display.Bundle {
-	bundle := display.Text(t.String())
-	s := take(array.Unpack(t))
-	shape := fmt.Sprint(t.Shape())
-	if len(t.Shape()) == 0 {
-		shape = "scalar"
-	}
+// HTML shows the values of t, which has some and no lanes, leaving out the middle of long axes.
+func HTML(t *tensor.Tensor) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "<div><b>%s</b> %s</div>", shape,
-		style.Muted(strings.Join(append([]string{t.DType().String(), t.Device()}, s.summary...), " · ")))
-	if len(s.cells) > 0 {
-		s.write(&b)
-	}
-	bundle.Data["text/html"] = style.Block(b.String())
-	return bundle
+	take(t).write(&b)
+	return b.String()
 }
 
 // write prints one table, in which the matrices of a stack follow one another.

@@ -16,12 +16,18 @@ var FieldShell []byte
 var FieldSource fs.FS
 var TablePreview func(t any) (title string, rows [][]string)
 var TensorComputed func(t any) bool
+var TensorPeek func(t any, offsets []int) any
+var TensorSettle func(t any) bool
+var TensorText func(t any) string
 var TensorValues func(t any, like any) any
 `, Symbols: []any{
 			"FieldShell", &erased.FieldShell,
 			"FieldSource", &erased.FieldSource,
 			"TablePreview", &erased.TablePreview,
 			"TensorComputed", &erased.TensorComputed,
+			"TensorPeek", &erased.TensorPeek,
+			"TensorSettle", &erased.TensorSettle,
+			"TensorText", &erased.TensorText,
 			"TensorValues", &erased.TensorValues,
 		}},
 	}...)

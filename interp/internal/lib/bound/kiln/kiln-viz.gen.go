@@ -26,6 +26,7 @@ func Heatmap(values any) *Plot
 func Hist(values any, bins int) *Plot
 func Image(pixels any) *Plot
 func Interact(draw func() any)
+func Layout(of ...any) *View
 func Line(x any, y any) *Plot
 func Markdown(source string) *View
 func Passes(work any, more ...any) *View
@@ -76,6 +77,7 @@ func (*View) String() string
 			"Hist", viz.Hist,
 			"Image", viz.Image,
 			"Interact", viz.Interact,
+			"Layout", viz.Layout,
 			"Line", viz.Line,
 			"Markdown", viz.Markdown,
 			"Passes", viz.Passes,

@@ -1,4 +1,4 @@
-package table
+package preview
 
 import (
 	"math"
@@ -11,7 +11,7 @@ import (
 
 // lines returns the heading and then each row, with single spaces between the cells.
 func lines(t *tensor.Tensor) []string {
-	markup := Bundle(t).Data["text/html"].(string)
+	markup := regexp.MustCompile(`<figure.*</summary>`).ReplaceAllString(Tensor(t).Data["text/html"].(string), "")
 	markup = strings.NewReplacer("</tr>", "\n", "</div>", "\n", " · "+t.Device(), "").Replace(markup)
 	var lines []string
 	for line := range strings.Lines(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(markup, " ")) {
@@ -55,7 +55,7 @@ func TestLongAxesLoseTheirMiddle(t *testing.T) {
 		{tensor.Arange(40).Reshape(20, 2), map[int]string{6: "4 8 9", 7: "⋮ ⋮", 8: "15 30 31", 12: "19 38 39"}},
 		// This one is too large to be copied whole.
 		{tensor.Arange(2_000_000).Reshape(20, 100, 1000), map[int]string{
-			0:  "[20 100 1000] int64",
+			0:  "[20 100 1000] int64 · min 0 · max 2e+06 · mean 1e+06",
 			1:  "0 1 2 3 4 995 996 997 998 999",
 			4:  "1 1000 1001 1002 1003 1004 ⋯ 1995 1996 1997 1998 1999",
 			10: "⋮ 18 more matrices",
