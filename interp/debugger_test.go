@@ -303,6 +303,8 @@ func halve(s []float32) {
 	s.finish()
 	same(t, launches, 1)
 	s.SetBreakpoints(kernels, []int{2})
+	s.start("viz.Source(halve, s)\ns")
+	same(t, s.finish(), "[4 8]")
 	s.start("halve(s)\ns")
 	same(t, s.walk(cell.StepOut, cell.Continue), []string{"half:2 x=4", "halve:6 s=[2, 8] i=1", "half:2 x=8"})
 	s.Resume(cell.Continue)

@@ -10,6 +10,7 @@ import (
 // A Kernel is one step of some work.
 type Kernel struct {
 	Name   string
+	Pos    origin.Pos // the line that its launches are billed to
 	Device *device.Device
 	IR     *ir.Kernel // as it was built; nil if the step has no generated code
 	Note   string     // sentences on what is unusual about it

@@ -10,7 +10,7 @@ import (
 )
 
 // Draft writes the kernels that a usual call of r launches on d. It compiles nothing, and leaves r as it is.
-// lines is given the position of each launch's loop, or zero if the launch is not just a loop.
+// lines is given the position of each launch's loop, or zero if the launch stands for more of the routine than that.
 func Draft(r *routine.Routine, d *device.Device, lines func(loop origin.Pos) []draft.Line) (kernels []draft.Kernel, err error) {
 	host, err := hostFor(d)
 	if err != nil {
@@ -28,7 +28,7 @@ func Draft(r *routine.Routine, d *device.Device, lines func(loop origin.Pos) []d
 			continue // another way to do the same, for a call that turns out unusual
 		}
 		s.writeKernel(l)
-		k, loop := draft.Kernel{Name: l.name, Device: l.batch.device, IR: l.kernel}, l.pos
+		k, loop := draft.Kernel{Name: l.name, Pos: l.pos, Device: l.batch.device, IR: l.kernel}, l.pos
 		switch {
 		case k.Device != d:
 			k.Note = d.Name + " may leave this part to the host."
@@ -37,7 +37,7 @@ func Draft(r *routine.Routine, d *device.Device, lines func(loop origin.Pos) []d
 		case l.batch != s.expected:
 			k.Note = "Only some calls launch this."
 		}
-		if l.role == "serial" || l.role == "in_order" {
+		if l.role == "serial" || l.role == "in_order" || len(usual) == 1 && usual[l.pos] {
 			loop = 0
 		}
 		k.Lines = lines(loop)

@@ -3,6 +3,7 @@ package compute
 import (
 	"fmt"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"reflect"
 	"slices"
@@ -134,7 +135,14 @@ func (k *Kernel) lines(v *variant, loop origin.Pos) []draft.Line {
 	parts, listed := []part{{k.def, k.def.decl}}, map[*definition]bool{k.def: true}
 	var lines []draft.Line
 	if statement := k.def.loopAt(loop); statement != nil {
-		parts[0].node, lines = statement, k.def.linesOf(k.def.decl.Type)
+		parts, lines = nil, k.def.linesOf(k.def.decl.Type)
+		for _, earlier := range k.def.decl.Body.List {
+			// A launch computes again what it needs of these.
+			if assignment, ok := earlier.(*ast.AssignStmt); ok && assignment.Tok == token.DEFINE && earlier.End() < statement.Pos() {
+				parts = append(parts, part{k.def, earlier})
+			}
+		}
+		parts = append(parts, part{k.def, statement})
 	}
 	for i := 0; i < len(parts); i++ {
 		p := parts[i]

@@ -43,7 +43,7 @@ func Draft(on *device.Device, nodes ...*graph.Node) (work draft.Work, err error)
 
 func (g *stageGroup) draft(copied bool) (draft.Kernel, error) {
 	s := g.stages[0]
-	k := draft.Kernel{Device: s.out.Device}
+	k := draft.Kernel{Pos: s.out.Origin, Device: s.out.Device}
 	switch {
 	case s.library != nil:
 		st, err := s.libraryStep()
@@ -56,7 +56,8 @@ func (g *stageGroup) draft(copied bool) (draft.Kernel, error) {
 	case s.out.Op == graph.Host:
 		k.Name, k.Note = "host", "Kiln's own Go does this step, so no code is generated."
 	default:
-		k.IR = g.write().Kernel()
+		w := g.write()
+		k.IR, k.Pos = w.Kernel(), s.fusion.nodes[w.step.node].Origin
 		if k.Name = k.IR.Name; copied && s.out.Op == graph.Attend {
 			k.Note = "Attention is in blocks because of the tensor's own device. Another may choose two products and a softmax."
 		}

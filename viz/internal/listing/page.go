@@ -10,6 +10,7 @@ import (
 	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/draft"
 	"github.com/kiln-nb/kiln/internal/ir"
+	"github.com/kiln-nb/kiln/internal/origin"
 	"github.com/kiln-nb/kiln/viz/internal/highlight"
 	"github.com/kiln-nb/kiln/viz/internal/style"
 )
@@ -108,8 +109,8 @@ func (p *page) headline(work draft.Work) {
 // heading leaves a details element open.
 func (p *page) heading(e entry, open, elsewhere bool) {
 	var facts []string
-	if len(e.Lines) > 0 {
-		facts = append(facts, label(e.Lines[0]))
+	if e.Pos != 0 {
+		facts = append(facts, label(e.Pos))
 	}
 	if e.times > 1 {
 		facts = append(facts, style.Count(e.times)+" times")
@@ -157,21 +158,20 @@ func (p *page) colour(language string, lines ...string) string {
 	return markup
 }
 
-// codeFont is for an element that holds code. A pre element would be given the notebook's own margins and colours.
-const codeFont = style.Mono + ";font-size:11px;line-height:16px"
-
-// codeBox opens a div for code.
-func codeBox(height int) string {
-	return fmt.Sprintf("<div style='%s;white-space:pre;padding:8px;border-radius:4px;max-height:%dpx;overflow:auto;background-color:%s'>",
-		codeFont, height, style.Grey.Tint(0.08))
+// codeBox opens a pre element. In any other, nbconvert would drop the spaces between two colours.
+func codeBox(height int, tint style.Colour, layout string) string {
+	return fmt.Sprintf("<pre style='%s;%s;font-size:11px;line-height:16px;margin:0;padding:8px;border-radius:4px;"+
+		"max-height:%dpx;overflow:auto;background-color:%s'>", layout, style.Mono, height, tint.Tint(0.08))
 }
+
+const unwrapped = "white-space:pre"
 
 // folded returns markup that shows one muted line until it is opened.
 func folded(summary, markup string) string {
 	return "<details><summary style='cursor:pointer'>" + style.Muted(summary) + "</summary>" + markup + "</details>"
 }
 
-func label(l draft.Line) string { return fmt.Sprintf("In[%d]:%d", l.Pos.Cell(), l.Pos.Line()) }
+func label(at origin.Pos) string { return fmt.Sprintf("In[%d]:%d", at.Cell(), at.Line()) }
 
 // beside writes the user's lines, and what the function writes to the right of them, or below if the page is narrow.
 func (p *page) beside(lines []draft.Line, right func()) {
@@ -190,7 +190,7 @@ func (p *page) goLines(lines []draft.Line) {
 	const rowMarkup = 100
 	texts, indent, width := make([]string, len(lines)), lineBytes, 0
 	for i, l := range lines {
-		texts[i], width = strings.ReplaceAll(l.Text, "\t", "  "), max(width, len(label(l)))
+		texts[i], width = strings.ReplaceAll(l.Text, "\t", "  "), max(width, len(label(l.Pos)))
 		if code := strings.TrimLeft(texts[i], " "); code != "" {
 			indent = min(indent, len(texts[i])-len(code))
 		}
@@ -198,12 +198,11 @@ func (p *page) goLines(lines []draft.Line) {
 	for i, text := range texts {
 		texts[i] = text[min(indent, len(text)):]
 	}
-	fmt.Fprintf(&p.markup, "<div style='%s;display:grid;grid-template-columns:auto 1fr;white-space:pre-wrap;padding:8px;border-radius:4px;"+
-		"max-height:%dpx;overflow:auto;background-color:%s'>", codeFont, sourceHeight, style.Blue.Tint(0.08))
+	p.markup.WriteString(codeBox(sourceHeight, style.Blue, "display:grid;grid-template-columns:auto 1fr;white-space:pre-wrap"))
 	for i, text := range p.take(texts, goBytes, rowMarkup) {
-		fmt.Fprintf(&p.markup, "<span style='opacity:0.6;padding-right:10px'>%s</span><span>%s</span>", label(lines[i]), p.colour("go", text))
-		fmt.Fprintf(&p.text, "%-*s | %s\n", width, label(lines[i]), text)
+		fmt.Fprintf(&p.markup, "<span style='opacity:0.6;padding-right:10px'>%s</span><span>%s</span>", label(lines[i].Pos), p.colour("go", text))
+		fmt.Fprintf(&p.text, "%-*s | %s\n", width, label(lines[i].Pos), text)
 	}
-	p.markup.WriteString("</div>")
+	p.markup.WriteString("</pre>")
 	p.text.WriteString("\n")
 }

@@ -61,7 +61,7 @@ func (p *page) asBuilt(rows []row) {
 	}
 	lines = p.take(lines, passBytes, 0)
 	title := "as built · " + style.Plural(len(rows), "line", "lines")
-	p.markup.WriteString(codeBox(passHeight) + style.Muted("// "+title) + "\n" + p.colour("ir", lines...) + "</div>")
+	p.markup.WriteString(codeBox(passHeight, style.Grey, unwrapped) + style.Muted("// "+title) + "\n" + p.colour("ir", lines...) + "</pre>")
 	fmt.Fprintf(&p.text, "-- %s\n%s\n", title, strings.Join(lines, "\n"))
 }
 
@@ -79,7 +79,7 @@ func (p *page) pass(name string, rows []row) {
 	fmt.Fprintf(&p.text, "\n-- %s +%d -%d · %s\n", name, added, removed, size)
 	fmt.Fprintf(&p.markup, "<details open style='margin:0 0 4px 13px'><summary style='cursor:pointer'><b>%s</b> "+
 		"<span style='color:%s'>+%d</span> <span style='color:%s'>−%d</span> %s</summary>%s",
-		html.EscapeString(name), style.Green, added, style.Red, removed, style.Muted("· "+size), codeBox(passHeight))
+		html.EscapeString(name), style.Green, added, style.Red, removed, style.Muted("· "+size), codeBox(passHeight, style.Grey, unwrapped))
 	least := max(0, p.room-passBytes)
 	for start := 0; start < len(rows); {
 		if p.room-least < runMarkup {
@@ -96,7 +96,7 @@ func (p *page) pass(name string, rows []row) {
 		p.run(rows[start:end], start > 0, end < len(rows), min(p.room-least, passBytes/2))
 		start = end
 	}
-	p.markup.WriteString("</div></details>")
+	p.markup.WriteString("</pre></details>")
 }
 
 // run writes rows that have one mark. Those that are unchanged fold, unless they are near a change before or after them.

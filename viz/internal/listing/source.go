@@ -36,13 +36,13 @@ func (p *page) refusal(k draft.Kernel, err error) {
 func (p *page) code(source, language string) {
 	lines := p.take(splitLines(source), pageBytes/2, 0)
 	p.text.WriteString(strings.Join(lines, "\n") + "\n")
-	p.markup.WriteString(codeBox(sourceHeight))
+	p.markup.WriteString(codeBox(sourceHeight, style.Grey, unwrapped))
 	if from, to := helpers(lines, language); to > from {
 		summary := "// " + style.Plural(to-from, "line", "lines") + " of types and helpers"
 		p.markup.WriteString(p.colour(language, lines[:from]...) + folded(summary, highlight.Escape(strings.Join(lines[from:to], "\n"))))
 		lines = lines[to+1:]
 	}
-	p.markup.WriteString(p.colour(language, lines...) + "</div>")
+	p.markup.WriteString(p.colour(language, lines...) + "</pre>")
 }
 
 func splitLines(text string) []string { return strings.Split(strings.TrimRight(text, "\n"), "\n") }
