@@ -30,6 +30,10 @@ func fill(f *field.Field[float32]) {
 }
 xs, f := []float32{1, 2}, field.New[float32](8)
 y := tensor.Ones(8).Exp()
+type Sim struct{ f *field.Field[float32] }
+//kiln:kernel
+func (s *Sim) step(dt float32) { s.f.Set(dt, 0) }
+func (s *Sim) plain(dt float32) { xs[0] = dt }
 func try(show func() *viz.View) (view *viz.View) {
 	defer func() { if r := recover(); r != nil { view = viz.Markdown(fmt.Sprint(r)) } }()
 	return show()
@@ -45,8 +49,11 @@ func try(show func() *viz.View) (view *viz.View) {
 		{`viz.Source(func() { for range 3 { scale(xs, 3) }; fill(f) }, "go")`, "== fill"},
 		{`viz.Source(fill)`, "it has not run yet"},
 		{`viz.Source(fill, f, "GO")`, "kernel fill"},
+		{`viz.Source((&Sim{f}).step)`, "== step"},
+		{`viz.Source((*Sim).step)`, "it has not run yet"},
+		{`viz.Source((&Sim{f}).plain)`, "pass them all"},
 		{`viz.Source(twice, 1)`, "not marked //kiln:kernel"},
-		{`viz.Markdown(fmt.Sprint(xs, f.At(0), scale(xs, 1)))`, " 0 6"},
+		{`viz.Markdown(fmt.Sprint(fmt.Sprint(xs)+" ", f.At(0), scale(xs, 1)))`, "[1 2] 0 6"},
 		{`func() *viz.View { fill(f); return viz.Source(fill, "cuda:7") }()`, "__global__"},
 	} {
 		outcome := mustRun(t, s, "try(func() *viz.View { return "+c.call+" })").Result.Data["text/plain"].(string)

@@ -28,8 +28,14 @@ func init() {
 		if body != nil && body.Traced != nil {
 			body = body.Traced.Plain
 		}
-		return body != nil && body.Kernel
+		return body != nil && (body.Kernel || body.WrapsKernel != nil && body.WrapsKernel())
 	}
+}
+
+// IsMarked returns what reports whether f's latest declaration is a kernel.
+func (l *Library) IsMarked(f *types.Func) func() bool {
+	slot := l.funcs[f.Origin()]
+	return func() bool { return slot != nil && slot.latest.Load().isKernel }
 }
 
 // A rehearsal is a run of some Go in which kernels are drafted, and not launched.
@@ -80,7 +86,7 @@ func (r *rehearsal) call(k *Kernel, frame unsafe.Pointer) {
 		return
 	}
 	var v *variant
-	if r.blank && k.needsArguments() {
+	if r.blank && k.needsArguments(frame) {
 		v = k.newest()
 	} else {
 		v = k.variantFor(d, frame)
@@ -95,11 +101,16 @@ func (r *rehearsal) call(k *Kernel, frame unsafe.Pointer) {
 	}
 }
 
-// needsArguments reports whether k's code depends on what some parameter points to, such as a field's layout.
-func (k *Kernel) needsArguments() bool {
+// needsArguments reports whether k's code depends on what a blank parameter would point to, such as a field's layout.
+func (k *Kernel) needsArguments(frame unsafe.Pointer) bool {
 	signature := k.def.object().Signature()
-	bound := bindTypes(signature, k.typeArgs)
-	return slices.ContainsFunc(parameters(signature), func(p *types.Var) bool { return points(bound.apply(p.Type()), 0) })
+	bound, blank := bindTypes(signature, k.typeArgs), parameters(signature)
+	if signature.Recv() != nil {
+		if _, isPointer := signature.Recv().Type().Underlying().(*types.Pointer); isPointer && *(*unsafe.Pointer)(unsafe.Add(frame, k.params[0].Offset)) != nil {
+			blank = blank[1:] // a method value brings its receiver
+		}
+	}
+	return slices.ContainsFunc(blank, func(p *types.Var) bool { return points(bound.apply(p.Type()), 0) })
 }
 
 func points(t types.Type, slicesAround int) bool {

@@ -29,6 +29,9 @@ func (k *link) declareSources() {
 func (k *link) asKernel(fn *ssa.Function, plain *rt.Body) *rt.Body {
 	obj := declaration(fn)
 	if obj == nil {
+		if method, ok := fn.Object().(*types.Func); ok && plain.Wrapper {
+			plain.WrapsKernel = k.Kernels.IsMarked(method)
+		}
 		return plain
 	}
 	kernel, err := k.Kernels.Kernel(obj, fn.TypeArgs(), plain)

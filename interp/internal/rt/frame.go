@@ -48,6 +48,8 @@ type Body struct {
 	Recover     Steps // sets the results after a recovered panic
 	Wrapper     bool  // it only forwards a call, so recover looks through it
 	Kernel      bool  // Run launches compiled code
+	// WrapsKernel, if not nil, reports whether the method that a Wrapper forwards to is a kernel now.
+	WrapsKernel func() bool
 
 	list uint8 // of spare frames, or zero
 }

@@ -21,7 +21,7 @@ const (
 	mostOpen   = 4       // of those, in the markup
 	pageBytes  = 300_000 // of code, once it is escaped
 	pageTokens = 6000    // that have colours
-	lineBytes  = 400
+	lineBytes  = 2000
 	goBytes    = 30_000 // beside one kernel
 )
 
@@ -118,7 +118,7 @@ func (p *page) heading(e entry, open, elsewhere bool) {
 	if elsewhere {
 		facts = append(facts, "on "+e.Device.Name)
 	}
-	name, rest := style.Clip(e.Name, lineBytes/4), strings.Join(append([]string{""}, facts...), " · ")
+	name, rest := style.Clip(e.Name, 100), strings.Join(append([]string{""}, facts...), " · ")
 	fmt.Fprintf(&p.markup, "<details%s style='border-top:1px solid %s;padding:2px 0'><summary style='cursor:pointer'><b>%s</b>%s</summary>",
 		openIf(open), style.Grey.Tint(0.2), html.EscapeString(name), style.Muted(rest))
 	fmt.Fprintf(&p.text, "\n== %s%s ==\n", name, rest)
@@ -132,7 +132,7 @@ func openIf(open bool) string {
 }
 
 func (p *page) note(text string) {
-	text = style.Clip(text, 2*lineBytes)
+	text = style.Clip(text, lineBytes)
 	p.markup.WriteString("<div>" + style.Muted(text) + "</div>")
 	p.text.WriteString(text + "\n")
 }
@@ -198,7 +198,7 @@ func (p *page) goLines(lines []draft.Line) {
 	for i, text := range texts {
 		texts[i] = text[min(indent, len(text)):]
 	}
-	p.markup.WriteString(codeBox(sourceHeight, style.Blue, "display:grid;grid-template-columns:auto 1fr;white-space:pre-wrap"))
+	p.markup.WriteString(codeBox(sourceHeight, style.Blue, "display:grid;grid-template-columns:auto 1fr;white-space:pre-wrap;word-break:normal"))
 	for i, text := range p.take(texts, goBytes, rowMarkup) {
 		fmt.Fprintf(&p.markup, "<span style='opacity:0.6;padding-right:10px'>%s</span><span>%s</span>", label(lines[i].Pos), p.colour("go", text))
 		fmt.Fprintf(&p.text, "%-*s | %s\n", width, label(lines[i].Pos), text)
