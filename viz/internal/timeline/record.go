@@ -159,7 +159,8 @@ func newRecorder() *recorder {
 func (r *recorder) add(e *events.Event) {
 	start := e.Start.Sub(r.start)
 	end := start + e.Duration
-	if end < 0 { // plain Go's compile is told of at its first run
+	// Plain Go's compile is told of at its first run, and a kernel that an earlier session built takes no time.
+	if end < 0 || e.Kind == events.Compile && e.Duration == 0 {
 		return
 	}
 	j := r.jobOf(e)

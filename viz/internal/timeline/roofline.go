@@ -87,7 +87,9 @@ func drawRoofline(name string, l limits.Limits, kernels []*job) *drawing {
 	}
 	d.text(right-6, y.at(peak)-5, "end", style.Grey, style.Number(peak)+" GFLOP/s")
 
-	for i, j := range slices.Backward(kernels) { // the slowest on top
+	var marks drawing // over all the lines
+	var taken [][2]float64
+	for i, j := range kernels {
 		cx, cy := x.at(intensities[i]), y.at(speeds[i])
 		if j.colour() == style.Grey {
 			d.add("<circle cx='%.1f' cy='%.1f' r='3' fill='%s'/>", cx, cy, style.Grey)
@@ -95,8 +97,16 @@ func drawRoofline(name string, l limits.Limits, kernels []*job) *drawing {
 			continue
 		}
 		roof := min(peak, l.Bandwidth(j.bytes/float64(j.count))/1e9*intensities[i])
-		d.add("<path d='M%.1f %.1fV%.1f' stroke='%s' stroke-opacity='.6'/><circle cx='%.1[1]f' cy='%.1[2]f' r='8' fill='%[4]s'/>", cx, cy, y.at(roof), j.colour())
-		d.text(cx, cy+4, "middle", white, fmt.Sprint(j.rank))
+		// A mark that another would hide steps aside, and its line turns a corner to reach it.
+		mark := cx
+		for slices.ContainsFunc(taken, func(p [2]float64) bool { return math.Hypot(p[0]-mark, p[1]-cy) < 14 }) {
+			mark += 4
+		}
+		taken = append(taken, [2]float64{mark, cy})
+		d.add("<path d='M%.1f %.1fV%.1fH%.1f' fill='none' stroke='%s' stroke-opacity='.6'/>", cx, y.at(roof), cy, mark, j.colour())
+		marks.add("<circle cx='%.1f' cy='%.1f' r='8' fill='%s'/>", mark, cy, j.colour())
+		marks.text(mark, cy+4, "middle", white, fmt.Sprint(j.rank))
 	}
+	d.WriteString(marks.String())
 	return d
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"html"
 	"io"
@@ -150,7 +151,7 @@ func TestTextStaysText(t *testing.T) {
 	found := 0
 	for _, image := range regexp.MustCompile(`base64,([^']*)`).FindAllStringSubmatch(markup, -1) {
 		decoder := xml.NewDecoder(base64.NewDecoder(base64.StdEncoding, strings.NewReader(image[1])))
-		for token, err := decoder.Token(); err != io.EOF; token, err = decoder.Token() {
+		for token, err := decoder.Token(); !errors.Is(err, io.EOF); token, err = decoder.Token() {
 			if err != nil {
 				t.Fatal(err)
 			}
