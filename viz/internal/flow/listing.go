@@ -41,9 +41,11 @@ func (g *graph) listing() string {
 	var rows []string
 	for _, r := range shown {
 		switch {
-		case r.period > 0:
-			rows = append(rows, fmt.Sprintf("%*s  %s: %s of the last %s", digits, "…", r.numbers(),
-				style.Plural(r.length()/r.period, "more turn", "more turns"), style.Plural(r.period, "kernel", "kernels")))
+		case r.period == 1:
+			rows = append(rows, fmt.Sprintf("%*s  %s: %s more like it", digits, "…", r.numbers(), style.Count(r.length())))
+		case r.period > 1:
+			rows = append(rows, fmt.Sprintf("%*s  %s: %s of the last %d kernels", digits, "…", r.numbers(),
+				style.Plural(r.length()/r.period, "more turn", "more turns"), r.period))
 		case r.length() > 1:
 			rows = append(rows, fmt.Sprintf("%*s  %s are left out", digits, "…", r.numbers()))
 		default:

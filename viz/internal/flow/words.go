@@ -56,13 +56,15 @@ func wrap(list []string, width, mostLines int) (lines []string) {
 
 // spans writes ascending numbers as 1, 3–6.
 func spans(numbers []int) (list []string) {
-	for from, to := 0, 0; from < len(numbers); from = to + 1 {
-		for to = from; to+1 < len(numbers) && numbers[to+1] == numbers[to]+1; {
+	for from := 0; from < len(numbers); {
+		to := from
+		for to+1 < len(numbers) && numbers[to+1] == numbers[to]+1 {
 			to++
 		}
 		if list = append(list, fmt.Sprint(numbers[from])); to > from {
 			list[len(list)-1] += fmt.Sprint("–", numbers[to])
 		}
+		from = to + 1
 	}
 	return list
 }
