@@ -68,6 +68,7 @@ func TestExportedPlainGo(t *testing.T) {
 func TestExportedTensors(t *testing.T) {
 	expectSameWhenExported(t, writeNotebook(t,
 		"x := tensor.Arange(6).Reshape(2, 3)\nx.Mul(2)", "viz.Line(nil, x.Sum(0))", "tensor.Values[int8](x)", "&struct{ p *int }{new(3)}",
+		"%nan on\ntensor.StopOnNaN(true)", "%nan off\ntensor.StopOnNaN(false)",
 	))
 }
 

@@ -72,11 +72,8 @@ func (t *translator) checkConversion(from, to *ir.Value) {
 }
 
 func (t *translator) alarm(operation string, wrong, result *ir.Value, operands []*ir.Value) {
-	t.alarmAt(t.finiteFault(operation, finite.NewAlarm(operands)), wrong, result, operands)
-}
-
-func (t *translator) alarmAt(fault int, wrong, result *ir.Value, operands []*ir.Value) {
-	finite.NewAlarm(operands).Write(t.Builder.Builder, wrong, fault, result, operands)
+	a := finite.NewAlarm(operands)
+	a.Write(t.Builder.Builder, wrong, t.finiteFault(operation, a), result, operands)
 }
 
 func (t *translator) finiteFault(operation string, alarm finite.Alarm) int {
@@ -134,7 +131,7 @@ func (t *translator) checkTotals(first int) {
 			return false
 		}
 		x := t.load(sum.typed).(*ir.Value)
-		t.alarmAt(sum.fault, finite.NotFinite(t.Builder.Builder, x), x, nil)
+		finite.Alarm{}.Write(t.Builder.Builder, finite.NotFinite(t.Builder.Builder, x), sum.fault, x, nil)
 		return true
 	})
 	t.totals = t.totals[:first+len(later)]
