@@ -12,7 +12,7 @@ kiln_setup_has() {
 }
 
 kiln_setup_python() {
-	local env=$1 common=(jupyterlab nbconvert papermill jupyter_kernel_test ipykernel numpy numba safetensors mypy)
+	local env=$1 common=(jupyterlab jupyterlab_widgets nbconvert papermill jupyter_kernel_test ipykernel numpy numba safetensors mypy)
 	kiln_setup_has "$KILN_TEST_PYTHON" "${common[@]}" PIL torch && return
 
 	echo "Installing the Python tools into $env" >&2
@@ -45,6 +45,9 @@ kiln_setup_system() {
 	# For the CPU device and the race detector.
 	command -v "$(go env CC)" >/dev/null || missing+=(build-essential)
 	[ -d /usr/share/datasets/fashion-mnist ] || missing+=(dataset-fashion-mnist)
+	command -v chromium >/dev/null || missing+=(chromium)
+	[ -d /usr/share/fonts/truetype/dejavu ] || missing+=(fonts-dejavu-core)
+	[ -d /usr/share/fonts/truetype/liberation ] || missing+=(fonts-liberation)
 	if [[ $KILN_TEST_DEVICES =~ OPENCL|LLVM ]] && ! compgen -G '/etc/OpenCL/vendors/pocl*' >/dev/null; then
 		missing+=(pocl-opencl-icd ocl-icd-libopencl1)
 	fi
