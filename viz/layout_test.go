@@ -93,3 +93,14 @@ func TestLayoutRefusesOtherThings(t *testing.T) {
 		}()
 	}
 }
+
+func BenchmarkLayout(b *testing.B) {
+	vast := field.Declare[float32]()
+	field.Root().Pointer(1024, 1024).Pointer(1024, 1024).Dense(4, 4).Place(vast)
+	for i := range 100_000 {
+		vast.Set(1, i/300*4, i%300*4)
+	}
+	for b.Loop() {
+		viz.Layout(vast)
+	}
+}

@@ -119,7 +119,7 @@ func (p *page) planes(planes []*plane, n node, block, past []int, note string) {
 		palette = append(palette, colour.Alpha(0.4+0.6*float64(i+1)/shades))
 	}
 	for _, plane := range planes {
-		m := mosaic.Mosaic{Rows: plane.dots[0], Columns: plane.dots[1], Palette: palette, Side: 256, Caption: note, Gaps: true}
+		m := mosaic.Mosaic{Rows: plane.dots[0], Columns: plane.dots[1], Palette: palette, Side: 192, Caption: note, Gaps: true}
 		if len(planes) > 1 {
 			m.Side, m.Caption = 160, fmt.Sprintf("axes %d and %d", plane.axes[0], plane.axes[1])
 			if note != "" {

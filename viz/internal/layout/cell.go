@@ -30,7 +30,7 @@ func typeName(t reflect.Type) string {
 	if t.Kind() == reflect.Struct && t.Name() == "" {
 		return "struct"
 	}
-	return style.Clip(t.String(), longestName)
+	return style.Clip(strings.TrimPrefix(t.String(), "main."), longestName)
 }
 
 // needsDiagram reports whether there is more to say of a cell than the type of its one field.

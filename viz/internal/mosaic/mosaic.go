@@ -83,14 +83,14 @@ func (m Mosaic) HTML() string {
 		if m.Last[axis] > m.First[axis] {
 			last = style.Count(m.Last[axis])
 		}
-		return fmt.Sprintf("<div style='display:flex;justify-content:space-between;%s'><span>%s</span><span>%s</span></div>", layout, style.Count(m.First[axis]), last)
+		return fmt.Sprintf("<div style='display:flex;justify-content:space-between;%s'><span>%s</span><span style='padding-left:8px'>%s</span></div>", layout, style.Count(m.First[axis]), last)
 	}
 	rows := ""
 	if m.Last[0] > 0 {
 		rows = ends(0, fmt.Sprintf("flex-direction:column;text-align:right;padding-right:5px;height:%dpx", size.Y))
 	}
 	return fmt.Sprintf("<div style='display:flex;margin:4px 0;font-size:11px;line-height:14px;white-space:nowrap;color:%s'>%s<div>%s%s<div>%s</div></div>%s</div>",
-		style.Grey, rows, Image(picture, size, "a map of the cells"), ends(1, fmt.Sprintf("padding-top:2px;width:%dpx", size.X)), html.EscapeString(m.Caption), m.Beside)
+		style.Grey, rows, Image(picture, size, "a map of the cells"), ends(1, fmt.Sprintf("padding-top:2px;width:max-content;min-width:%dpx", size.X)), html.EscapeString(m.Caption), m.Beside)
 }
 
 // Image returns an img element of a size in CSS pixels.

@@ -155,7 +155,7 @@ func sample(t *tensor.Tensor, size [2]int, side int) *census {
 	return c
 }
 
-// reduce fills the tallies on the matrix's device: by three kernels, and five more if some value is not finite.
+// reduce fills the tallies on the matrix's device: by three reductions, and five more if some value is not finite.
 func (c *census) reduce(matrix *tensor.Tensor) {
 	float := tensor.Float32
 	if d := matrix.DType(); slices.Contains([]tensor.DType{tensor.Float64, tensor.Int32, tensor.Uint32, tensor.Int64, tensor.Uint64}, d) &&
