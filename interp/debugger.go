@@ -161,8 +161,9 @@ func (d *debugger) run(ctx context.Context, code string, frame int, look func(ev
 			failure = nil
 		})
 		if p != nil {
-			failure = errors.New("panic")
-			task.Do(func() { failure = errors.New("panic: " + p.Error()) })
+			if task.Do(func() { failure = errors.New("panic: " + p.Error()) }) != nil {
+				failure = errors.New("panic, with a value whose Error method panics too")
+			}
 		}
 	}()
 	select {

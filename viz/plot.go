@@ -117,9 +117,9 @@ func (p *Plot) edit(caller string, change func(*chart.Figure)) *Plot {
 // Add draws q over p, in the next colour. Where p has no title, labels or limits, it takes q's.
 func (p *Plot) Add(q *Plot) *Plot {
 	if q == nil {
-		check("Add", errors.New("the plot is nil"))
+		panic(errors.New("viz.Add: the plot is nil"))
 	} else if q.figure.Panels != nil {
-		check("Add", errors.New("subplots cannot be drawn over another plot"))
+		panic(errors.New("viz.Add: subplots cannot be drawn over another plot"))
 	}
 	return p.edit("Add", func(f *chart.Figure) { f.Overlay(q.figure) })
 }

@@ -49,7 +49,8 @@ func (a *analysis) follow(alloc *ssa.Alloc, address ssa.Value, l *local) {
 		case *ssa.BinOp:
 			l.dissolves = false
 		case *ssa.Call: // compiled code can keep an address only by returning it
-			l.dissolves, l.escapes = false, l.escapes || a.hasPointers(use.Type()) && !(isBuiltin(use, "append") && use.Call.Args[0] != address)
+			onlyCopied := isBuiltin(use, "append") && use.Call.Args[0] != address
+			l.dissolves, l.escapes = false, l.escapes || a.hasPointers(use.Type()) && !onlyCopied
 		default:
 			l.escapes = true
 		}

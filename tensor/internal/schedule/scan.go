@@ -47,17 +47,17 @@ func (s *scanner) eachPiece(parts int, body func(outer, part index.Expr, lo, hi 
 		top := piece.Times(s.piece).Emit(s.Builder)
 		body(outer, part, top, s.With(ir.Min, s.With(ir.Add, top, int64(s.piece)), int64(s.Len)), func(column index.Expr) *ir.Value {
 			if s.pieces == 1 {
-				return s.identity(1)
+				return s.identity()
 			}
 			previous := s.Below(piece.Plus(index.Const(-1)), s.pieces)
 			at := flatten(graph.Axis{Len: s.pieces, Inner: s.Inner}, outer, previous, column)
-			return s.readIf(s.With(ir.Ne, top, 0), s.identity(1), s.node.Src[1], at)
+			return s.readIf(s.With(ir.Ne, top, 0), s.identity(), s.node.Src[1], at)
 		})
 	})
 }
 
-func (s *scanner) identity(lanes int) *ir.Value {
-	return s.Word(ir.Type{Kind: s.kind, Lanes: lanes}, s.node.Fn.Identity(s.kind))
+func (s *scanner) identity() *ir.Value {
+	return s.Word(ir.Scalar(s.kind), s.node.Fn.Identity(s.kind))
 }
 
 // writeWide adds row after row to a row of totals.
@@ -91,7 +91,7 @@ func (s *scanner) writeShort() {
 	from, to := s.With(ir.Mul, lo, int64(sheet)), s.With(ir.Mul, hi, int64(sheet))
 	s.throughScratch(index.Const(0), from, to, s.node.Size, sheets*sheet, func(chunk *ir.Buffer) {
 		s.For(s.Index(0), s.Sub(to, from), sheet, func(start *ir.Value) {
-			s.total(chunk, start, s.Index(sheet), s.totals(func(index.Expr) *ir.Value { return s.identity(1) }))
+			s.total(chunk, start, s.Index(sheet), s.totals(func(index.Expr) *ir.Value { return s.identity() }))
 		})
 	})
 }
@@ -170,7 +170,7 @@ func (s *scanner) total(chunk *ir.Buffer, start, n *ir.Value, totals []*ir.Value
 // inVectors totals whole vectors of chunk. Within one, each step doubles how far back a lane's total reaches.
 func (s *scanner) inVectors(chunk *ir.Buffer, lo, hi, total *ir.Value, lanes int) {
 	// If LLVM knew that zeros slide in, it would choose a slower instruction.
-	fn, none := s.node.Fn, s.Splat(s.Add(s.identity(1), s.Cast(s.fixed(0), s.kind)), lanes)
+	fn, none := s.node.Fn, s.Splat(s.Add(s.identity(), s.Cast(s.fixed(0), s.kind)), lanes)
 	carried := s.Var(s.Splat(s.Get(total), lanes))
 	s.For(lo, hi, lanes, func(i *ir.Value) {
 		x := s.LoadLanes(chunk, i, lanes)
