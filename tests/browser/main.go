@@ -18,39 +18,30 @@ var (
 const (
 	views  = "notebooks/views.ipynb" // each cell with a tag gives the picture of that name
 	manual = "docs/images"
-	light  = "light"
 )
-
-// shrink cuts a PNG to 256 colours, which makes it a third of the size.
-const shrink = `import sys, PIL.Image as I
-for path in sys.argv[1:]: I.open(path).convert("RGB").quantize(256, dither=I.Dither.NONE).save(path, optimize=True)`
 
 func main() {
 	flag.Parse()
 	withLab(*kiln, func(l *lab) {
-		var written []string
-		save := func(name, theme string, png []byte) {
-			path := filepath.Join(manual, name+".png")
-			if *gallery != "" {
-				path = filepath.Join(*gallery, name+"-"+theme+".png")
-			}
-			check(os.MkdirAll(filepath.Dir(path), 0o755))
-			check(os.WriteFile(path, png, 0o644))
-			fmt.Println(path)
-			written = append(written, must(filepath.Abs(path)))
-		}
-		shootViews(l, save)
-		shootDebugger(l, save)
-		run(l.command(append([]string{"-c", shrink}, written...)...))
+		shootViews(l)
+		shootDebugger(l)
 	})
 }
 
-type saver func(name, theme string, png []byte)
+func save(name, theme string, png []byte) {
+	path := filepath.Join(*gallery, name+"-"+theme+".png")
+	if *gallery == "" {
+		path, png = filepath.Join(manual, name+".png"), shrink(png)
+	}
+	check(os.MkdirAll(filepath.Dir(path), 0o755))
+	check(os.WriteFile(path, png, 0o644))
+	fmt.Println(path)
+}
 
 // inThemes calls shoot in the light theme and, for a gallery, in the dark one.
 func (p *page) inThemes(shoot func(theme string)) {
 	p.act(move(point{}))
-	if shoot(light); *gallery == "" {
+	if shoot("light"); *gallery == "" {
 		return
 	}
 	p.setTheme("JupyterLab Dark")
@@ -63,7 +54,7 @@ func (p *page) setTheme(name string) {
 	p.expect(`[document.body.dataset.jpThemeName, count('#jupyterlab-splash')]`, "="+name+",0")
 }
 
-func shootViews(l *lab, save saver) {
+func shootViews(l *lab) {
 	content := must(os.ReadFile(views))
 	var notebook struct {
 		Cells []struct{ Metadata struct{ Tags []string } }
@@ -106,27 +97,26 @@ func (l Layer) Forward(x *tensor.Tensor) *tensor.Tensor {
 	return weights.MatMul(l.W.T())
 }`
 
-const training = `tensor.Seed(1)
-layer := Layer{tensor.Randn(16, 6), tensor.Zeros(6)}
-for step := range 100 {
-	fmt.Println(step, layer.Forward(tensor.Randn(4, 16)).Mean())
-}`
+const training = `layer := Layer{tensor.Randn(16, 6), tensor.Zeros(6)}
+layer.Forward(tensor.Randn(8, 16))`
 
-func shootDebugger(l *lab, save saver) {
+func shootDebugger(l *lab) {
 	l.create("model.ipynb", model, training)
-	p := l.open("model.ipynb", screen{1180, 720, 2})
+	p := l.open("model.ipynb", screen{1240, 760, 2})
 	defer p.close()
 	p.run(0)
 	p.switchDebugger(true)
-	p.drag(`all('#jp-main-split-panel > .lm-SplitPanel-handle').at(-1)`, -190)
+	p.drag(`all('#jp-main-split-panel > .lm-SplitPanel-handle').at(-1)`, -230)
 	p.click(`one('.jp-DebuggerSidebar .lm-AccordionPanel-titleLabel', 'Kernel Sources')`)
 	p.click(`one('.jp-DebuggerSidebar .lm-AccordionPanel-titleLabel', 'Breakpoints')`)
-	p.setBreakpoint(0, 6)
+	p.do(`[...jupyterapp.shell.widgets('right')].find(w => w.id === 'jp-debugger-sidebar').content.setRelativeSizes([7, 2, 0, 0])`)
+	p.setBreakpoint(0, 5)
 	p.start(1)
-	p.openVariable("weights")
-	p.openVariable("values")
-	p.expectVariable("[3]: ")
-	p.renderVariable("weights")
+	p.renderVariable("scores")
 	p.expect(`count('.jp-DebuggerRichVariable table')`, "=1")
-	p.inThemes(func(theme string) { save("debugger", theme, p.picture(`document.body`)) })
+	p.press("next")
+	p.expectVariable("weights: ")
+	p.openVariable("l")
+	p.openVariable("weights")
+	p.inThemes(func(theme string) { save("debugger", theme, p.picture(`one('#main')`)) })
 }

@@ -72,8 +72,11 @@ func (p *page) expectStop(stack, line string) {
 // expectVariable waits for a line of the tree that starts so.
 func (p *page) expectVariable(start string) { p.expect(`variables()`, "\n"+start) }
 
-// openVariable opens the last one of that name in the tree.
-func (p *page) openVariable(name string) { p.click(js(`variable(%s)`, name)) }
+// openVariable opens the last one of that name in the tree, and waits for its parts, which move what is below them.
+func (p *page) openVariable(name string) {
+	p.click(js(`variable(%s)`, name))
+	p.expect(js(`all('.jp-DebuggerVariables-name', variable(%s).parentNode).length > 1`, name), "=true")
+}
 
 func (p *page) renderVariable(name string) {
 	p.hover(js(`variable(%s)`, name))

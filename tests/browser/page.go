@@ -111,14 +111,14 @@ func (p *page) drag(element string, pixels float64) {
 	p.act(chromedp.DragAndDropXY(from.X, from.Y, from.X+pixels, from.Y))
 }
 
-// picture returns a PNG of an element.
+// picture returns a PNG of an element, or of the first 880 pixels of a taller one.
 func (p *page) picture(element string) []byte {
 	box := must(try(p, chromedp.Evaluate[cdppage.Viewport](`(async element => {
 		element.scrollIntoView({block: 'nearest'})
 		await Promise.all(all('img', element).map(image => image.decode()))
 		await painted()
 		const {x, y, width, height} = element.getBoundingClientRect()
-		return {x: Math.round(x + scrollX), y: Math.round(y + scrollY), width: Math.round(width), height: Math.round(height), scale: 1}
+		return {x: Math.round(x + scrollX), y: Math.round(y + scrollY), width: Math.round(width), height: Math.min(Math.round(height), 880), scale: 1}
 	})(`+element+`)`, chromedp.EvalAwaitPromise)))
 	return must(chromedp.Call(p.ctx, cdppage.CaptureScreenshot, cdppage.CaptureScreenshotParams{Clip: &box})).Data
 }
