@@ -21,7 +21,7 @@ func TestSteppingAndLooking(t *testing.T) {
 	inNotebook(t, []string{functions, "scale(7).Sum().Item()", "len(long)"}, func(p *page) {
 		p.run(0)
 		p.switchDebugger(true)
-		p.setBreakpoint(0, 3)
+		p.setBreakpoint(3)
 		p.start(1)
 		p.expectStop("scale Cell [1]:3, In[2] Cell [*]:1", "long := make([]int, 250)")
 		p.expectVariable("n: 7\n")
@@ -94,7 +94,7 @@ xs, ages, spinning := []float32{3, 4}, map[string]int{"Ada": 36}, true`
 		p.press("continue")
 		p.finish()
 
-		p.setBreakpoint(0, 4)
+		p.setBreakpoint(4)
 		p.start(4)
 		p.expectVariable("i: 0\n")
 		p.press("continue")
@@ -113,7 +113,7 @@ func TestBreakpointsOutliveThePageAndTheKernel(t *testing.T) {
 	inNotebook(t, []string{functions, "double(4)"}, func(p *page) {
 		p.run(0)
 		p.switchDebugger(true)
-		p.setBreakpoint(0, 9)
+		p.setBreakpoint(9)
 		p.start(1)
 		p.expectVariable("k: 4\n")
 

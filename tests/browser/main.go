@@ -110,7 +110,7 @@ func shootDebugger(l *lab) {
 	p.click(`one('.jp-DebuggerSidebar .lm-AccordionPanel-titleLabel', 'Kernel Sources')`)
 	p.click(`one('.jp-DebuggerSidebar .lm-AccordionPanel-titleLabel', 'Breakpoints')`)
 	p.do(`[...jupyterapp.shell.widgets('right')].find(w => w.id === 'jp-debugger-sidebar').content.setRelativeSizes([7, 2, 0, 0])`)
-	p.setBreakpoint(0, 5)
+	p.setBreakpoint(5)
 	p.start(1)
 	p.renderVariable("scores")
 	p.expect(`count('.jp-DebuggerRichVariable table')`, "=1")

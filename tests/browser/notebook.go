@@ -51,9 +51,9 @@ func (p *page) switchDebugger(on bool) {
 	p.expect(`count('.jp-Notebook .cm-breakpoint-gutter') > 0`, fmt.Sprint("=", on))
 }
 
-// setBreakpoint clicks beside a line. The gutter's first element is a spacer.
-func (p *page) setBreakpoint(cell, line int) {
-	beside := js(`cell(%s).querySelector('.cm-breakpoint-gutter').children[%s]`, cell, line)
+// setBreakpoint clicks beside a line of the first cell. The gutter's first element is a spacer.
+func (p *page) setBreakpoint(line int) {
+	beside := js(`cell(0).querySelector('.cm-breakpoint-gutter').children[%s]`, line)
 	p.click(beside)
 	p.expect(beside+`.childElementCount`, "=1")
 }
