@@ -389,14 +389,3 @@ for {}`, 9)
 	s.start("1 + 1")
 	same(t, s.finish(), "2")
 }
-
-// Marks change how every statement is lowered, and must change nothing that it does.
-func TestProgramsAgreeWithGoUnderTheDebugger(t *testing.T) {
-	for _, path := range programPaths() {
-		program := readText(t, path, "")
-		got := execute(t, sit(t).session, 1, &scriptCell{code: program})
-		if difference := firstDifference(got["out"]+got["error"]+got["stderr"], outputOfGo(t, program)); difference != "" {
-			t.Errorf("%s, %s", path, difference)
-		}
-	}
-}

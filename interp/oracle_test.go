@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kiln-nb/kiln/internal/cell"
 	"github.com/kiln-nb/kiln/interp/internal/flat"
 )
 
@@ -21,9 +22,10 @@ type tier struct {
 }
 
 var (
-	onYaegi      = tier{"yaegi", math.MaxInt64}
-	onClosures   = tier{"closures", 0}
-	changingOver = tier{"yaegi and then closures", 2}
+	onYaegi       = tier{"yaegi", math.MaxInt64}
+	onClosures    = tier{"closures", 0}
+	underDebugger = tier{"the debugger", 2}
+	changingOver  = tier{"yaegi and then closures", 2}
 )
 
 func init() {
@@ -42,6 +44,9 @@ func (t tier) force() (undo func()) {
 
 func (t tier) execute(tb testing.TB, s *Session, count int, code string) map[string]string {
 	defer t.force()()
+	if t == underDebugger {
+		defer s.Debug(func(*cell.Halt) {}).Close()
+	}
 	return execute(tb, s, count, &scriptCell{code: code})
 }
 
@@ -58,10 +63,10 @@ func outputOfGo(t *testing.T, program string) string {
 }
 
 // agreesWithGo checks that a program prints the same as a cell, on each tier in one session, as it does when compiled.
-func agreesWithGo(t *testing.T, program string) {
+func agreesWithGo(t *testing.T, program string, tiers ...tier) {
 	want := strings.Split(outputOfGo(t, program), "\n")
 	s := newSession(t)
-	for i, tier := range []tier{onYaegi, onClosures} {
+	for i, tier := range tiers {
 		got := tier.execute(t, s, i+1, program)
 		lines := strings.Split(got["out"], "\n")
 		if got["error"] != "" || len(lines) != len(want) {
@@ -75,19 +80,15 @@ func agreesWithGo(t *testing.T, program string) {
 	}
 }
 
-func programPaths() []string {
-	paths, _ := filepath.Glob("testdata/programs/*.go")
-	return paths
-}
-
 func TestProgramsAgreeWithGo(t *testing.T) {
-	for _, path := range programPaths() {
+	paths, _ := filepath.Glob("testdata/programs/*.go")
+	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			program, err := os.ReadFile(path)
 			if err != nil {
 				t.Fatal(err)
 			}
-			agreesWithGo(t, string(program))
+			agreesWithGo(t, string(program), onYaegi, onClosures, underDebugger)
 		})
 	}
 }
@@ -145,5 +146,5 @@ func main() {
 			b.WriteString("}\n")
 		}
 	}
-	agreesWithGo(t, b.String()+"}\n")
+	agreesWithGo(t, b.String()+"}\n", onYaegi, onClosures)
 }

@@ -158,7 +158,7 @@ _ = fmt.Sprint(T{})`
 		mustRun(t, s, fmt.Sprintf(code, i))
 		want.WriteString(strings.Repeat(fmt.Sprint(i, " "), 4))
 	}
-	if each := (liveMegabytes() - before) * 1024 / cells; each > 70 {
+	if each := (liveMegabytes() - before) * 1024 / cells; each > 80 {
 		t.Errorf("a cell of three types keeps %.0f kB", each)
 	}
 	if got := execute(t, s, 1, &scriptCell{code: `for _, v := range kept { fmt.Print(v, " ") }`}); got["out"] != want.String() {

@@ -29,6 +29,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"unsafe"
 
 	"github.com/kiln-nb/kiln/internal/origin"
 	"github.com/kiln-nb/kiln/interp/internal/rt"
@@ -82,8 +83,24 @@ func (b *Builder) addField(t reflect.Type) (offset uintptr) {
 	align := uintptr(t.FieldAlign())
 	offset = (b.size + align - 1) / align * align
 	b.size = offset + t.Size()
-	b.fields = append(b.fields, reflect.StructField{Name: "F" + strconv.Itoa(len(b.fields)), Type: t})
+	b.fields = append(b.fields, reflect.StructField{Name: "F" + strconv.Itoa(len(b.fields)), Type: plainest(t)})
 	return offset
+}
+
+// plainest returns a type that the collector takes for t. Frames then share their
+// struct types, which are never freed, even when they hold types that a cell has changed.
+func plainest(t reflect.Type) reflect.Type {
+	switch t.Kind() {
+	case reflect.Pointer, reflect.Map, reflect.Chan, reflect.Func:
+		return reflect.TypeFor[unsafe.Pointer]()
+	case reflect.Slice:
+		return reflect.TypeFor[[]byte]()
+	case reflect.Struct:
+		if t.NumField() == 1 && t.Field(0).Type.Size() == t.Size() {
+			return plainest(t.Field(0).Type)
+		}
+	}
+	return t
 }
 
 // Operand returns r as steps know it, which places a register in the frame.

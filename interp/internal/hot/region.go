@@ -13,7 +13,7 @@ const mostCallees = 200
 // A linker decides what can be compiled, given the bodies that functions have now.
 type linker struct {
 	uses     []use
-	bodies   map[*rt.Func]*Function // nil for a kernel
+	bodies   map[*rt.Func]*Function // nil for a kernel, a short wrapper, or while the debugger is on
 	verdicts map[*rt.Func]string
 }
 
@@ -77,9 +77,9 @@ func (k *linker) objection(c call) string {
 			through += " and so " + inner.name
 		}
 		switch f := k.function(inner.slot); {
-		case f == nil:
+		case inner.slot.Body().Kernel:
 			verdict = through + ", which is a kernel"
-		case f.whole != nil && f.whole.pos == 0:
+		case f == nil || f.whole != nil && f.whole.pos == 0:
 			verdict = through
 		case f.whole != nil:
 			verdict = fmt.Sprintf("%s, which at %v %s", through, f.whole.pos, f.whole.reason)

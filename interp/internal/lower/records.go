@@ -29,15 +29,17 @@ type record struct {
 type linked struct {
 	name string
 	args []types.Type
-	slot weak.Pointer[rt.Func]
-	body weak.Pointer[rt.Body] // if this cell gave it one
+	// receiver is that of the method that it is or lies in, if any.
+	receiver types.Type
+	slot     weak.Pointer[rt.Func]
+	body     weak.Pointer[rt.Body] // if this cell gave it one
 }
 
-func typeArgs(fn *ssa.Function) []types.Type {
+func outermost(fn *ssa.Function) *ssa.Function {
 	for fn.Parent() != nil {
 		fn = fn.Parent()
 	}
-	return fn.TypeArgs()
+	return fn
 }
 
 // remember keeps a record of a linked cell, unless nothing of it will be debugged.
@@ -51,7 +53,11 @@ func (k *link) remember() *record {
 	}
 	r := &record{k.unit, k.methods, map[token.Pos][]*linked{}, map[types.Object]weak.Pointer[byte]{}}
 	for fn, slot := range k.slots {
-		r.functions[fn.Pos()] = append(r.functions[fn.Pos()], &linked{fn.String(), typeArgs(fn), weak.Make(slot), weak.Make(k.lowered[fn])})
+		f := &linked{name: fn.String(), args: outermost(fn).TypeArgs(), slot: weak.Make(slot), body: weak.Make(k.lowered[fn])}
+		if receiver := outermost(fn).Signature.Recv(); receiver != nil {
+			f.receiver = receiver.Type()
+		}
+		r.functions[fn.Pos()] = append(r.functions[fn.Pos()], f)
 	}
 	for obj, address := range k.addresses {
 		r.variables[obj] = weak.Make((*byte)(address))
@@ -62,15 +68,17 @@ func (k *link) remember() *record {
 }
 
 // prune drops the records of cells whose functions have all been replaced or collected.
+// Go never frees the methods of a type that has been replaced, so those do not count.
 func (l *Linker) prune() {
 	l.records = slices.DeleteFunc(l.records, func(r *record) bool {
 		for _, all := range r.functions {
 			for _, f := range all {
-				if _, plain := f.current(); plain != nil && plain.Source != nil {
+				if _, plain := f.current(); plain != nil && plain.Source != nil && (f.receiver == nil || !l.mentionsRetired(f.receiver)) {
 					return false
 				}
 			}
 		}
+		r.untrace()
 		return true
 	})
 }
@@ -99,7 +107,7 @@ func (r *record) untrace() {
 // find returns what a function of the cell's second reduction was in the first, or nil.
 func (r *record) find(fn *ssa.Function) *linked {
 	for _, f := range r.functions[fn.Pos()] {
-		if f.name == fn.String() && slices.EqualFunc(f.args, typeArgs(fn), types.Identical) {
+		if f.name == fn.String() && slices.EqualFunc(f.args, outermost(fn).TypeArgs(), types.Identical) {
 			return f
 		}
 	}
