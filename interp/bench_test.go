@@ -140,3 +140,20 @@ func (h Heap) Swap(i, j int) { h[i], h[j] = h[j], h[i] }`
 		b.Run(c.name, func(b *testing.B) { mustRun(b, s, fmt.Sprintf("for range %d { %s }", b.N, c.body)) })
 	}
 }
+
+// BenchmarkDebugger times a turn of three statements, one of them a call, that stays interpreted.
+func BenchmarkDebugger(b *testing.B) {
+	for _, state := range []string{"never on", "off again", "on"} {
+		b.Run(state, func(b *testing.B) {
+			s := newSession(b)
+			mustRun(b, s, "m := map[int]int{}\nfunc count(i int) { m[i&15]++ }\nfunc loop(n int) {\nfor i := range n {\ncount(i)\n}\n}")
+			if state == "on" {
+				defer s.Debug(func(*cell.Halt) {}).Close()
+			} else if state == "off again" {
+				s.Debug(func(*cell.Halt) {}).Close()
+			}
+			b.ResetTimer()
+			mustRun(b, s, fmt.Sprintf("loop(%d)", b.N))
+		})
+	}
+}
