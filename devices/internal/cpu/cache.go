@@ -1,8 +1,6 @@
 package cpu
 
 import (
-	"os"
-	"path/filepath"
 	"sync"
 
 	"github.com/kiln-nb/kiln/devices/internal/native"
@@ -13,53 +11,45 @@ import (
 // contents, so a damaged one is never loaded. Each kernel has a small entry, under its
 // source and compiler, that names its library. Any failure here is only a miss.
 type cache struct {
-	folder   string // empty if there is none to be had
 	identity string // of the compiler and its flags
 	loading  sync.Mutex
 	loaded   map[string]library
 }
 
 func openCache(identity string) *cache {
-	return &cache{identity: identity, folder: native.CacheFolder("cpu"), loaded: map[string]library{}}
+	return &cache{identity: identity, loaded: map[string]library{}}
 }
 
 func (c *cache) key(source string) string { return c.identity + source }
 
 // find returns the address of the function that source alone defines, or zero.
 func (c *cache) find(source, symbol string) uintptr {
-	name, ok := native.Recall(c.key(source))
-	if !ok || c.folder == "" {
+	digest, ok := native.Recall(c.key(source))
+	if !ok {
 		return 0
 	}
 	c.loading.Lock()
 	defer c.loading.Unlock()
-	lib, ok := c.loaded[string(name)]
+	lib, ok := c.loaded[string(digest)]
 	if !ok {
-		path := filepath.Join(c.folder, string(name)+".so")
-		contents, err := os.ReadFile(path)
-		if err != nil || native.Digest(contents) != string(name) {
+		path, contents, ok := native.RecallLibrary(string(digest))
+		if !ok {
 			return 0
 		}
-		if lib, err = openLibrary(path); err != nil {
+		var err error
+		if lib, err = openLibrary(path, contents); err != nil {
 			return 0
 		}
-		c.loaded[string(name)] = lib
+		c.loaded[string(digest)] = lib
 	}
 	address, _ := lib.symbol(symbol) // zero if it is not there
 	return address
 }
 
-// store moves the library at path into the cache.
-func (c *cache) store(functions []cprint.Function, path string) {
-	contents, err := os.ReadFile(path)
-	if c.folder == "" || err != nil {
-		return
-	}
-	name := native.Digest(contents)
-	if os.Rename(path, filepath.Join(c.folder, name+".so")) != nil {
-		return
-	}
+// store keeps a library that has the functions.
+func (c *cache) store(functions []cprint.Function, contents []byte) {
+	digest := native.RememberLibrary(contents)
 	for _, f := range functions {
-		native.Remember(c.key(cprint.Unit(f)), []byte(name))
+		native.Remember(c.key(cprint.Unit(f)), []byte(digest))
 	}
 }

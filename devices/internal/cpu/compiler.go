@@ -1,7 +1,6 @@
 package cpu
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -21,12 +20,8 @@ import (
 
 const (
 	cure = "for the fast CPU device install gcc or clang (apt install gcc, or xcode-select --install), or name a compiler in CC"
-	// A compiler that takes longer than this is taken to have hung.
-	compileLimit = 5 * time.Minute
 	// Below this much source, a second process costs more to start than it saves.
 	unitBytes = 12 << 10
-	// A unit this long is most of a model.
-	longUnitBytes = 64 << 10
 )
 
 // The passes have already vectorised, shared and hoisted, so -O2 would add compile time and little else.
@@ -42,6 +37,7 @@ var gccName = regexp.MustCompile(`(^|-)gcc(-[0-9.]+)?$`)
 type compiler struct {
 	command []string // with its flags
 	isGCC   bool
+	limit   time.Duration // on one run
 	cache   *cache
 }
 
@@ -70,7 +66,7 @@ func findCompiler(chipFlags []string) (*compiler, error) {
 		identity := fmt.Sprintln(command, info.Size(), info.ModTime().Unix(), runtime.GOOS, runtime.GOARCH)
 		target, _ := filepath.EvalSymlinks(path) // cc is often a link; on macOS, gcc is clang
 		isGCC := runtime.GOOS == "linux" && gccName.MatchString(filepath.Base(target))
-		return &compiler{command: command, isGCC: isGCC, cache: openCache(identity)}, nil
+		return &compiler{command: command, isGCC: isGCC, limit: compileLimit, cache: openCache(identity)}, nil
 	}
 	return nil, missing
 }
@@ -93,9 +89,9 @@ func (c *compiler) load(functions []cprint.Function, stop interrupt.Watch) ([]ui
 			for n, i := range unit {
 				share[n] = functions[i]
 			}
-			lib, err := c.build(share, stop)
-			for n := 0; n < len(unit) && err == nil; n++ {
-				addresses[unit[n]], err = lib.symbol(share[n].Symbol)
+			built, err := c.build(share, stop)
+			for n, address := range built {
+				addresses[unit[n]] = address
 			}
 			return err
 		})
@@ -117,65 +113,4 @@ func deal(functions, sizes []int, cores int) [][]int {
 		units[least], loads[least] = append(units[least], i), loads[least]+sizes[i]
 	}
 	return units
-}
-
-func (c *compiler) build(functions []cprint.Function, stop interrupt.Watch) (library, error) {
-	// The cache's folder is tried first, because /tmp may forbid running code.
-	lib, err := c.buildIn(c.cache.folder, functions, stop)
-	if err != nil && !errors.Is(err, interrupt.Err) && !errors.Is(err, context.DeadlineExceeded) {
-		return c.buildIn(os.TempDir(), functions, stop)
-	}
-	return lib, err
-}
-
-func (c *compiler) buildIn(parent string, functions []cprint.Function, stop interrupt.Watch) (library, error) {
-	folder, err := os.MkdirTemp(parent, "kiln-build-")
-	if err != nil {
-		return 0, fmt.Errorf("there is nowhere to compile: %w", err)
-	}
-	defer os.RemoveAll(folder) //nolint:errcheck // a leftover folder harms nothing
-	path := filepath.Join(folder, "kernels.so")
-	if err := c.run(cprint.Unit(functions...), path, stop); err != nil {
-		return 0, err
-	}
-	lib, err := openLibrary(path)
-	if err == nil {
-		c.cache.store(functions, path)
-	}
-	return lib, err
-}
-
-// shortcuts are flags that only save time, and so are no part of the cache's keys.
-func (c *compiler) shortcuts(source string) []string {
-	if !c.isGCC {
-		return nil
-	}
-	flags := []string{"-fno-use-linker-plugin"}
-	if len(source) > longUnitBytes {
-		flags = append(flags, "-fno-tree-bit-ccp") // a tenth of the time, in which it improves no loop of a tensor's kernel
-	}
-	return flags
-}
-
-func (c *compiler) run(source, output string, stop interrupt.Watch) error {
-	ctx, cancel := context.WithTimeout(context.Background(), compileLimit)
-	defer cancel()
-	go func() {
-		for ctx.Err() == nil && !stop.Raised() {
-			time.Sleep(20 * time.Millisecond)
-		}
-		cancel()
-	}()
-	cmd := exec.CommandContext(ctx, c.command[0], slices.Concat(c.command[1:], c.shortcuts(source), []string{"-x", "c", "-", "-o", output})...)
-	cmd.Stdin, cmd.WaitDelay = strings.NewReader(source), 100*time.Millisecond
-	said, err := cmd.CombinedOutput()
-	switch {
-	case err == nil:
-		return nil
-	case stop.Raised():
-		return interrupt.Err
-	case ctx.Err() != nil:
-		return fmt.Errorf("the C compiler %s did not finish in %v: %w", c.command[0], compileLimit, ctx.Err())
-	}
-	return fmt.Errorf("the C compiler %s failed (%w): %.2000s", c.command[0], err, strings.TrimSpace(string(said)))
 }

@@ -2,8 +2,10 @@
 package cpu
 
 import (
+	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/kiln-nb/kiln/devices/internal/machine"
 	"github.com/kiln-nb/kiln/internal/cprint"
@@ -34,11 +36,24 @@ func OpenFor(chip machine.Chip) (device.Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &backend{chip: chip, compiler: cc, crew: crew}
-	if _, err := b.Compile([]*ir.Kernel{ir.NewBuilder("probe").Kernel()}, interrupt.Begin()); err != nil {
+	if err := probe(*cc, chip); err != nil {
 		return nil, fmt.Errorf("%w; %s", err, cure)
 	}
-	return b, nil
+	return &backend{chip: chip, compiler: cc, crew: crew}, nil
+}
+
+// probeGrace is how long a compiler gets to show that it works, once the user has tired of waiting.
+var probeGrace = 5 * time.Second
+
+// probe tries the compiler. The verdict stands for the session, so an interrupt must not be it.
+func probe(c compiler, chip machine.Chip) error {
+	empty := []cprint.Function{cprint.Print(ir.NewBuilder("probe").Kernel(), chip.ISA)}
+	for {
+		if _, err := c.load(empty, interrupt.Begin()); !errors.Is(err, interrupt.Err) {
+			return err
+		}
+		c.limit = probeGrace
+	}
 }
 
 func (b *backend) Caps() device.Caps {

@@ -2,7 +2,10 @@
 
 package cpu
 
-import "errors"
+import (
+	"errors"
+	"os/exec"
+)
 
 var errNoLoader = errors.New("Kiln loads compiled C only on Linux and macOS; on Windows, run it under WSL")
 
@@ -10,6 +13,8 @@ type library uintptr
 
 func prepareLoader() error { return errNoLoader }
 
-func openLibrary(string) (library, error) { return 0, errNoLoader }
+func openLibrary(string, []byte) (library, error) { return 0, errNoLoader }
 
 func (library) symbol(string) (uintptr, error) { return 0, errNoLoader }
+
+func runAsGroup(*exec.Cmd) error { return errNoLoader }

@@ -17,7 +17,7 @@ func prepareLoader() error {
 	return nil
 }
 
-func openLibrary(path string) (library, error) {
+func openFile(path string) (library, error) {
 	handle, err := purego.Dlopen(path, purego.RTLD_NOW|purego.RTLD_LOCAL)
 	if err != nil {
 		return 0, fmt.Errorf("cannot load compiled kernels: %w", err)

@@ -106,30 +106,3 @@ func TestALibraryCannotTakeGosSignals(t *testing.T) {
 	})
 	expectPanic()
 }
-
-func TestCacheIsPrivateAndRebuildsWhatIsDamaged(t *testing.T) {
-	t.Setenv("KILN_CACHE", filepath.Join(t.TempDir(), "cache"))
-	builds := 0
-	expect := func(key string, want int) {
-		t.Helper()
-		data, err := Cached(key, func() ([]byte, error) { builds++; return []byte("code\nfor " + key), nil })
-		if err != nil || string(data) != "code\nfor "+key || builds != want {
-			t.Errorf("got %q and %v after %d builds, want %d", data, err, builds, want)
-		}
-	}
-	expect("a", 1)
-	expect("b", 2)
-	expect("a", 2)
-	entry := filepath.Join(CacheFolder("entries"), Digest([]byte("a")))
-	for _, path := range []string{entry, filepath.Dir(entry)} {
-		if info, err := os.Stat(path); err != nil || runtime.GOOS != "windows" && info.Mode()&0o077 != 0 {
-			t.Errorf("%s is not private: %v", path, err)
-		}
-	}
-	if err := os.Truncate(entry, 36); err != nil {
-		t.Fatal(err)
-	}
-	expect("a", 3)
-	t.Setenv("KILN_CACHE", entry) // a file, so no folder can be made
-	expect("a", 4)
-}

@@ -1,0 +1,3 @@
+package cpu
+
+func openLibrary(path string, _ []byte) (library, error) { return openFile(path) }
