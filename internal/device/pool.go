@@ -129,6 +129,9 @@ func (p *pool) takeIdle(size int) *loan {
 }
 
 func (p *pool) grow(size int) (*loan, error) {
+	if p.device.collector != nil {
+		hostPools.LoadOrStore(p, nil)
+	}
 	if p.idleBytes > max(2*p.peakBytes, leastBudget) {
 		p.freeIdle(0) // the sizes in use have moved on
 	}
@@ -137,12 +140,20 @@ func (p *pool) grow(size int) (*loan, error) {
 			return l, err
 		}
 	}
-	p.collect()
-	p.freeIdle(0)
+	p.reclaim()
 	if p.lentBytes+size > p.device.Caps.Memory {
 		return nil, p.shortage(size)
 	}
 	l, err := p.fresh(size)
+	if _, isShared := errors.AsType[*Shortage](err); isShared {
+		for other := range hostPools.Range {
+			if other := other.(*pool); other.TryLock() { // to wait could be to wait for each other
+				other.reclaim()
+				other.Unlock()
+			}
+		}
+		return p.fresh(size)
+	}
 	if err != nil && isShortage(err) {
 		err = fmt.Errorf("%w: %w", p.shortage(size), err)
 	}
@@ -222,6 +233,12 @@ func (p *pool) collect() {
 		}
 	}
 	p.newBytes = 0
+}
+
+// reclaim frees all that is not in use.
+func (p *pool) reclaim() {
+	p.collect()
+	p.freeIdle(0)
 }
 
 // freeIdle frees the blocks that have been idle for at least that many rounds.

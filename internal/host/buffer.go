@@ -2,7 +2,6 @@
 package host
 
 import (
-	"fmt"
 	"unsafe"
 
 	"github.com/kiln-nb/kiln/internal/device"
@@ -28,7 +27,7 @@ func (Memory) Alloc(bytes int) (device.Buffer, error) {
 	}
 	data, err := mapMemory(bytes)
 	if err != nil {
-		return nil, fmt.Errorf("the system refused %d bytes of memory: %w", bytes, err)
+		return nil, err
 	}
 	return &Buffer{Bytes: data, mapped: true}, nil
 }

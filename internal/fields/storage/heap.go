@@ -63,10 +63,10 @@ type heap struct {
 
 func newSparse(root *level, pools []int) (*Memory, error) {
 	start := roundUp(poolsAt+poolBytes*len(pools), unit)
-	fixed, room := roundUp(start+root.cellSize, unit), min(memoryLimit(), mostReserved)
+	fixed, room := roundUp(start+root.cellSize, unit), min(host.MemoryLimit(), mostReserved)
 	least := min(fixed+times(root.largestBlock(), unit), tooLarge)
 	if least > room {
-		return nil, fmt.Errorf("%w; nest more Pointer nodes, each of a smaller shape", shortage("the top of the sparse field and one block", least, 0))
+		return nil, fmt.Errorf("%w; nest more Pointer nodes, each of a smaller shape", shortage("the top of the sparse field and one block", least, 0, room))
 	}
 	h := &heap{root: root, pools: pools}
 	limit, err := h.reserve(least, min(fixed+times(root.mostUnits(), unit+unit/4)+2*unit*len(pools), room))

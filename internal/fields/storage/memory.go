@@ -1,9 +1,9 @@
 package storage
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
-	"runtime/metrics"
 	"sync"
 	"sync/atomic"
 
@@ -49,15 +49,13 @@ func Wrap(bytes []byte) *Memory {
 	return m
 }
 
-var memoryLimit = sync.OnceValue(host.MemoryLimit)
-
-func shortage(what string, bytes, inUse int) error {
+func shortage(what string, bytes, inUse, limit int) error {
 	const gb = 1e9
 	size := fmt.Sprintf("%.3g GB", float64(bytes)/gb)
 	if bytes >= tooLarge {
 		size = "more than any machine has"
 	}
-	return fmt.Errorf("out of memory: %s would take %s, and %.3g of %.3g GB is in use", what, size, float64(inUse)/gb, float64(memoryLimit())/gb)
+	return fmt.Errorf("out of memory: %s would take %s, and %.3g of %.3g GB is in use", what, size, float64(inUse)/gb, float64(limit)/gb)
 }
 
 // CheckRoom returns an error if that many more bytes on Go's heap would get the process killed.
@@ -65,17 +63,12 @@ func CheckRoom(what string, bytes int) error {
 	if bytes < 16<<20 {
 		return nil
 	}
-	inUse := func() int {
-		sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-		metrics.Read(sample)
-		return int(sample[0].Value.Uint64())
-	}
 	// Left to itself, the collector lets several earlier runs of a cell keep their fields.
-	if bytes <= memoryLimit() && (bytes >= 64<<20 || inUse()+bytes > memoryLimit()/4) {
+	if u := host.Measure(); bytes <= u.Limit() && (bytes >= 64<<20 || u.Heap+bytes > u.Limit()/4) {
 		runtime.GC()
 	}
-	if used := inUse(); used+bytes > memoryLimit() {
-		return shortage(what, bytes, used)
+	if s, ok := errors.AsType[*device.Shortage](host.MakeRoom(bytes)); ok {
+		return shortage(what, bytes, s.InUse, s.Limit)
 	}
 	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"math"
 	"reflect"
 	"slices"
-	"sync"
 
 	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/host"
@@ -14,10 +13,10 @@ import (
 	"github.com/kiln-nb/kiln/tensor/internal/schedule"
 )
 
-var hostMemory = sync.OnceValue(host.MemoryLimit)
-
 // RoomToLoad returns the most bytes that a file may put on d, if the host needs that many copies of them.
-func RoomToLoad(d *device.Device, copies int) int { return min(d.Caps.Memory, hostMemory()/copies) }
+func RoomToLoad(d *device.Device, copies int) int {
+	return min(d.Caps.Memory, host.MemoryLimit()/copies)
+}
 
 // FromGo copies a Go number, or nested slices or arrays of them, onto the default device.
 func FromGo(data any) Value {
@@ -158,8 +157,8 @@ func (v Value) Slice(elem reflect.Type) any {
 		Fail("cannot read a tensor as %v: it needs a number type or bool", elem)
 	}
 	Realize(v) // which refuses a size that would exhaust Go's heap too
-	if bytes := v.Size() * k.Size(); bytes > hostMemory() {
-		Fail("out of memory: a []%v of this tensor would take %d bytes", elem, bytes)
+	if bytes := v.Size() * k.Size(); bytes >= 16<<20 && host.MakeRoom(bytes) != nil {
+		Fail("out of memory: a []%v of this tensor would take %d bytes, which is more than is left", elem, bytes)
 	}
 	out := reflect.MakeSlice(reflect.SliceOf(elem), v.Size(), v.Size())
 	v.ReadAt(BytesOf(out), k, 0)
