@@ -1,7 +1,6 @@
 package install
 
 import (
-	"encoding/json"
 	"io"
 	"os"
 	"path/filepath"
@@ -32,12 +31,13 @@ func write(t *testing.T, path, text string) string {
 func TestOnlyATemporaryBinaryIsCopied(t *testing.T) {
 	for place, copied := range map[string]bool{
 		"go/bin/kiln":                                      false,
+		"it's $HOME `a` \"b\"/kiln":                        false,
 		"go-build-notes/kiln":                              false,
 		"go-build123456/b001/exe/kiln":                     true,
 		"cache/ab/" + strings.Repeat("ab", 32) + "-d/kiln": true,
 	} {
 		prefix := filepath.Join(t.TempDir(), "a prefix")
-		program := write(t, filepath.Join(t.TempDir(), place), "binary")
+		program := write(t, filepath.Join(t.TempDir(), place), standIn)
 		folder := must(register(prefix, program))
 		if want := filepath.Join(prefix, "share/jupyter/kernels/kiln"); folder != want {
 			t.Errorf("installed in %s, want %s", folder, want)
@@ -45,10 +45,8 @@ func TestOnlyATemporaryBinaryIsCopied(t *testing.T) {
 		if copied {
 			program = filepath.Join(folder, "kiln")
 		}
-		var spec struct{ Argv []string }
-		must(0, json.Unmarshal(must(os.ReadFile(filepath.Join(folder, "kernel.json"))), &spec))
-		if !slices.Equal(spec.Argv, []string{program, "kernel", "-f", "{connection_file}"}) || string(must(os.ReadFile(program))) != "binary" {
-			t.Errorf("from %s: the kernel starts as %q", place, spec.Argv)
+		if got := launch(t, folder); got != program+" kernel -f {connection_file}\n" {
+			t.Errorf("from %s: the kernel starts as %q", place, got)
 		}
 	}
 }

@@ -3,26 +3,29 @@ package install
 
 import (
 	"cmp"
+	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 
 	"github.com/google/renameio/v2/maybe"
 )
 
-// Where "go run" leaves a binary: in its work folder, or in the build cache, which is trimmed.
-var temporary = regexp.MustCompile(`/go-build\d+/|/[0-9a-f]{64}-d/`)
+// Jupyter finds these by their names. The PNG files are the SVG as "resvg -w 32" and "resvg -w 64" draw it.
+//
+//go:embed logo
+var logos embed.FS
 
 // Register writes the kernelspec "kiln", which starts the running program, and
 // returns its folder. That is under prefix/share/jupyter or, if prefix is empty,
-// among the user's own kernels.
+// among the user's own kernels. An earlier one's display name and added settings are kept.
 func Register(prefix string) (folder string, err error) {
-	program, err := os.Executable()
+	program, err := thisProgram(os.Args[0])
 	if err != nil {
 		return "", err
 	}
@@ -36,30 +39,55 @@ func register(prefix, program string) (folder string, err error) {
 	if err := os.MkdirAll(folder, 0o755); err != nil {
 		return "", fmt.Errorf("cannot make the kernelspec's folder: %w", err)
 	}
-	// A lasting binary is not copied, so that upgrading it upgrades the kernel.
-	if temporary.MatchString(filepath.ToSlash(program)) {
-		binary, err := os.ReadFile(program)
-		if err != nil {
-			return "", err
-		}
-		program = filepath.Join(folder, filepath.Base(program))
-		if err := maybe.WriteFile(program, binary, 0o755); err != nil {
-			return "", err
-		}
-	}
-	spec, err := json.MarshalIndent(map[string]any{
-		"argv":                    []string{program, "kernel", "-f", "{connection_file}"},
-		"display_name":            "Go (Kiln)",
-		"language":                "go",
-		"kernel_protocol_version": "5.5",
-		"metadata":                map[string]any{"debugger": true},
-		// A signal would also reach the C compiler, and there is none on Windows.
-		"interrupt_mode": "message",
-	}, "", "  ")
+	launcher, err := writeLauncher(folder, program)
 	if err != nil {
 		return "", err
 	}
-	return folder, maybe.WriteFile(filepath.Join(folder, "kernel.json"), append(spec, '\n'), 0o644)
+	if err := writeLogos(folder); err != nil {
+		return "", err
+	}
+	return folder, writeSpec(filepath.Join(folder, "kernel.json"), launcher)
+}
+
+func writeLogos(folder string) error {
+	return fs.WalkDir(logos, "logo", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		picture, err := logos.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		return maybe.WriteFile(filepath.Join(folder, entry.Name()), picture, 0o644)
+	})
+}
+
+func writeSpec(path, launcher string) error {
+	var earlier map[string]any
+	if text, err := os.ReadFile(path); err == nil {
+		_ = json.Unmarshal(text, &earlier) // Jupyter cannot use a broken one either, and installing again is the cure
+	}
+	metadata := map[string]any{}
+	if kept, ok := earlier["metadata"].(map[string]any); ok {
+		metadata = kept
+	}
+	metadata["debugger"] = true
+
+	spec := map[string]any{"display_name": "Go (Kiln)"}
+	maps.Copy(spec, earlier)
+	maps.Copy(spec, map[string]any{
+		"argv":                    []string{launcher, "kernel", "-f", "{connection_file}"},
+		"language":                "go",
+		"kernel_protocol_version": "5.5",
+		"metadata":                metadata,
+		// A signal would also reach the C compiler, and there is none on Windows.
+		"interrupt_mode": "message",
+	})
+	text, err := json.MarshalIndent(spec, "", "  ")
+	if err != nil {
+		return err
+	}
+	return maybe.WriteFile(path, append(text, '\n'), 0o644)
 }
 
 // Unregister removes what Register wrote for the same prefix, and returns the folder.
