@@ -28,12 +28,13 @@ func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run NOTEBOOK.ipynb",
 		Short: "Execute a notebook and print its text output; needs no Python",
+		Long:  "Execute a notebook and print its text output; needs no Python.\n\nThese are built in, and run by name: " + strings.Join(examples.Names(), ", ") + ".",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			// Another signal ends the process, but not straight away: timeout(1) sends two.
 			context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
-			job.Path = args[0]
+			job.Path, job.Text = args[0], builtIn(args[0])
 			return runner.Run(ctx, job)
 		},
 	}
@@ -53,7 +54,7 @@ func exportCommand() *cobra.Command {
 		Short: "Write a notebook as an ordinary Go program",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			job.Path = args[0]
+			job.Path, job.Text = args[0], builtIn(args[0])
 			return runner.Export(job, interp.Export)
 		},
 	}
@@ -79,7 +80,9 @@ func labCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			fmt.Fprintf(os.Stderr, "Installed the kernel in %s\nStarting %s\n", folder, strings.Join(lab, " "))
+			fmt.Fprintln(os.Stderr, "Installed the kernel in", folder)
+			args = examples.Offer(args, os.Stderr)
+			fmt.Fprintln(os.Stderr, "Starting", strings.Join(lab, " "))
 			return become(append(lab, args...))
 		},
 	}
@@ -174,8 +177,14 @@ func versionCommand() *cobra.Command {
 	}
 }
 
-// version is what the go command stamped: a tag, a commit, or "(devel)".
+// release is set by .goreleaser.yaml.
+var release string
+
+// version is the release's, or else what the go command stamped: a tag, a commit, or "(devel)".
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}

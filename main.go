@@ -28,7 +28,7 @@ func main() {
 		// From here on the command line is known to be right, and usage would only hide the error.
 		PersistentPreRun: func(cmd *cobra.Command, _ []string) { cmd.SilenceUsage = true },
 	}
-	root.AddCommand(runCommand(), exportCommand(), labCommand(), installCommand(), uninstallCommand(), kernelCommand(), devicesCommand(), versionCommand())
+	root.AddCommand(runCommand(), exportCommand(), labCommand(), galleryCommand(), installCommand(), uninstallCommand(), kernelCommand(), devicesCommand(), versionCommand())
 	if err := root.Execute(); err != nil {
 		fmt.Fprintln(os.Stderr, "kiln:", err)
 		if errors.Is(err, context.Canceled) {

@@ -1,7 +1,6 @@
 package tests
 
 import (
-	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -55,14 +54,9 @@ func TestCommandLine(t *testing.T) {
 func TestKernelInstalledByGoRunOutlivesIt(t *testing.T) {
 	prefix := t.TempDir()
 	expect(t, exec.Command("go", "run", root, "install", "--prefix", prefix), 0, prefix)
-	var spec struct{ Argv []string }
-	must(0, json.Unmarshal(must(os.ReadFile(filepath.Join(prefix, "share/jupyter/kernels/kiln/kernel.json"))), &spec))
-	if !strings.HasPrefix(spec.Argv[0], prefix) {
-		t.Errorf("the kernelspec starts %s", spec.Argv[0])
-	}
-	client := jupytertest.Start(t, "tcp", spec.Argv[:len(spec.Argv)-1]).Connect()
-	if got := client.Execute("fmt.Print(6 * 7)").Stream("stdout"); got != "42" {
-		t.Errorf("printed %q", got)
+	client := jupytertest.Start(t, "tcp", kernelspec(prefix)).Connect()
+	if got := client.Execute("fmt.Print(os.Executable())").Stream("stdout"); !strings.HasPrefix(got, prefix) {
+		t.Errorf("the kernelspec starts %q", got)
 	}
 }
 

@@ -34,6 +34,9 @@ type Cell struct {
 	all    object
 }
 
+// BuiltIn reads one of Kiln's own notebooks, whose size, encoding and language need no checks.
+func BuiltIn(text []byte) (*Notebook, error) { return parse(text) }
+
 // Read reads a Go notebook. Its errors name the file.
 func Read(path string) (*Notebook, error) {
 	file, err := os.Open(path)

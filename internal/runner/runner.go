@@ -24,13 +24,21 @@ const (
 // A Job is one run of one notebook.
 type Job struct {
 	Path           string
+	Text           []byte   // the notebook, if it is built in and so not read from Path
 	Output         string   // where to write the executed notebook, if anywhere
 	Parameters     []string // each name=value
 	NewInterpreter func() (cell.Interpreter, error)
 }
 
+func (job Job) read() (*notebook.Notebook, error) {
+	if job.Text != nil {
+		return notebook.BuiltIn(job.Text)
+	}
+	return notebook.Read(job.Path)
+}
+
 func (job Job) open() (*notebook.Notebook, error) {
-	n, err := notebook.Read(job.Path)
+	n, err := job.read()
 	if err == nil && len(job.Parameters) > 0 {
 		if err = n.SetParameters(job.Parameters); err != nil {
 			err = fmt.Errorf("%s: %w", job.Path, err)
