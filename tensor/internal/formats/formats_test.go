@@ -12,6 +12,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/kiln-nb/kiln/internal/ir"
 )
 
 const testLimit = 1 << 36
@@ -106,6 +108,8 @@ func TestLiesCostNoMemory(t *testing.T) {
 		{safetensors, safetensorsFile(`{"a":{"dtype":"U8","shape":[4000000000],"data_offsets":[0,4000000000]}}`, "xx"), "cut off"},
 		{safetensors, safetensorsFile(`{"a":{"dtype":"F8_E4M3","shape":[2],"data_offsets":[0,2]}}`, "xx"), "F8_E4M3"},
 		{safetensors, safetensorsFile(`{"a":null}`, ""), "needs a shape"},
+		{safetensors, safetensorsFile(` null`, ""), "it is null"},
+		{safetensors, safetensorsFile("{\"\xff"+a[1:]+`}`, "xx"), "not UTF-8"},
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
@@ -115,6 +119,22 @@ func TestLiesCostNoMemory(t *testing.T) {
 			t.Errorf("%q: got %v after taking %d bytes, want %q", c.file, err, taken, c.want)
 		}
 	}
+}
+
+func TestSpellingsThatTheFormatsOwnLibrariesTake(t *testing.T) {
+	expect := func(read reader, file string, want ir.Kind) {
+		t.Helper()
+		var got ir.Kind
+		if err := read(file, func(_ string, a Array) error { got = a.Kind; return nil }); err != nil || got != want {
+			t.Errorf("%q: got %v and %v, want %v", file, got, err, want)
+		}
+	}
+	for descr, want := range map[string]ir.Kind{
+		"|?": ir.Bool, "bool": ir.Bool, "b": ir.Int8, "B": ir.Uint8, "<f": ir.Float32, ">d": ir.Float64, "=q": ir.Int64, "float32": ir.Float32,
+	} {
+		expect(single(ReadNPY), npyFile("{'descr':'"+descr+"','fortran_order':False,'shape':(0,)}", ""), want)
+	}
+	expect(safetensors, safetensorsFile("\n {\"a\":{\"dtype\":\"U8\",\"shape\":[],\"data_offsets\":[0,1]}}", "x"), ir.Uint8)
 }
 
 func fuzz(f *testing.F, read reader, seeds ...string) {

@@ -26,6 +26,20 @@ var npyKinds = map[string]ir.Kind{
 	"u1": ir.Uint8, "u2": ir.Uint16, "u4": ir.Uint32, "u8": ir.Uint64,
 }
 
+// A descr is whatever numpy.dtype takes, so other programs may write these. A C long, "l", has no one size.
+var npyLetters = map[string]string{
+	"?": "b1", "e": "f2", "f": "f4", "d": "f8", "b": "i1", "h": "i2", "i": "i4", "q": "i8", "B": "u1", "H": "u2", "I": "u4", "Q": "u8",
+}
+
+func npyKind(descr string) ir.Kind {
+	for _, k := range npyKinds {
+		if k.String() == descr {
+			return k
+		}
+	}
+	return npyKinds[cmp.Or(npyLetters[descr], descr)]
+}
+
 // What NumPy can store and a tensor cannot, by the first letter of its type.
 var npyStrangers = map[string]string{
 	"O": "Python objects", "U": "strings", "S": "strings", "c": "complex numbers", "M": "dates", "m": "durations",
@@ -53,7 +67,7 @@ func ReadNPY(r io.Reader, limit int) (Array, error) {
 	if descr == nil || order == nil || shape == nil {
 		return Array{}, fmt.Errorf("its header %.100q lacks a readable descr, fortran_order or shape", strings.TrimSpace(header))
 	}
-	a := Array{Kind: npyKinds[descr[2]]}
+	a := Array{Kind: npyKind(descr[2])}
 	if a.Kind == ir.Void {
 		what := cmp.Or(npyStrangers[descr[2][:1]], "an unknown type")
 		return Array{}, fmt.Errorf("it holds %s (dtype %.20q), and a tensor holds only bools, integers and floats of up to 64 bits", what, descr[1]+descr[2])

@@ -11,6 +11,8 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/kiln-nb/kiln/internal/ir"
 )
@@ -70,7 +72,7 @@ func readSafetensorsHeader(file *io.SectionReader) ([]byte, error) {
 	switch length := binary.LittleEndian.Uint64(start[:]); {
 	case string(start[:8]) == "version ":
 		return nil, errors.New("it is a Git LFS pointer, not the file itself; run git lfs pull")
-	case start[8] != '{':
+	case !strings.ContainsRune("{ \t\r\n", rune(start[8])): // the format's own library takes any JSON
 		return nil, fmt.Errorf("it starts with %q, so it is not a .safetensors file", start)
 	case length > longestSafetensorsHeader:
 		return nil, fmt.Errorf("it claims a header of %d bytes, and the limit is %d", length, longestSafetensorsHeader)
@@ -83,11 +85,16 @@ func readSafetensorsHeader(file *io.SectionReader) ([]byte, error) {
 
 // parseEntries takes the header key by key, as decoding into a map would hide a repeated name.
 func parseEntries(header []byte) (entries []entry, metadata map[string]string, err error) {
+	if !utf8.Valid(header) { // which the decoder would mend, and so change a name
+		return nil, nil, errors.New("it is not UTF-8")
+	}
 	if err := json.Unmarshal(header, &struct{}{}); err != nil {
 		return nil, nil, err
 	}
 	decoder, seen := json.NewDecoder(bytes.NewReader(header)), map[string]bool{}
-	_, _ = decoder.Token() // the syntax has been checked
+	if start, _ := decoder.Token(); start == nil { // the syntax has been checked
+		return nil, nil, errors.New("it is null")
+	}
 	for decoder.More() {
 		key, _ := decoder.Token()
 		e := entry{name: key.(string)}
@@ -167,6 +174,9 @@ func WriteSafetensors(w io.Writer, sources map[string]Source, metadata map[strin
 		return err
 	}
 	header = append(header, padding(len(header), 8)...)
+	if len(header) > longestSafetensorsHeader {
+		return fmt.Errorf("its names and metadata take %d bytes, and the format's limit is %d", len(header), longestSafetensorsHeader)
+	}
 	if _, err := w.Write(append(binary.LittleEndian.AppendUint64(nil, uint64(len(header))), header...)); err != nil {
 		return err
 	}
