@@ -2,6 +2,7 @@ package cuda
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"unsafe"
 
@@ -65,12 +66,14 @@ func (b *blas) start(g *gpu, lib *native.Library) error {
 }
 
 func blasError(status uintptr) error {
-	const allocFailed = 3
+	const allocFailed, archMismatch, notSupported = 3, 8, 15
 	switch int32(status) {
 	case 0:
 		return nil
 	case allocFailed:
 		return fmt.Errorf("cuBLAS failed: %w", driver.OutOfMemory)
+	case archMismatch, notSupported:
+		return fmt.Errorf("cuBLAS cannot do this product on this GPU (status %d); a newer cuBLAS may", int32(status))
 	}
 	return fmt.Errorf("cuBLAS failed with status %d", int32(status))
 }
@@ -108,7 +111,16 @@ func (p *product) extents() [3]int {
 	return [3]int{p.A.Span(p.Batches, p.M, p.K) * p.In.Size(), p.B.Span(p.Batches, p.K, p.N) * p.In.Size(), p.Batches * p.M * p.N * p.Out.Size()}
 }
 
-func (p *product) queue(l *device.Launch, _ driver.Address) error { return p.multiply(p.operands(l)) }
+func (p *product) queue(l *device.Launch, _ driver.Address) error {
+	err := p.multiply(p.operands(l))
+	if err != nil {
+		// After a kernel's fault, cuBLAS says only that it failed. The driver says why.
+		if cause, ok := errors.AsType[driver.Error](p.gpu.driver.Idle(p.gpu.main)); ok && cause.Sticky() {
+			return cause
+		}
+	}
+	return err
+}
 
 // multiply asks for BᵀAᵀ, because cuBLAS goes down columns and so sees each of our matrices transposed.
 func (p *product) multiply(at operands) error {

@@ -147,6 +147,16 @@ func TestMockAStickyErrorIsExplainedOnce(t *testing.T) {
 	expectText(t, run(`tensor.Ones(3).To("cuda:1").Sum().Item()`), ":3]")
 }
 
+func TestMockAFaultThatCuBLASMeetsIsExplained(t *testing.T) {
+	onMock(t)
+	if !isAlone(t) {
+		return
+	}
+	a, b := data(64, 80).Realize(), data(80, 72).Realize()
+	native.Call(control("mockFault"), 700)
+	expectText(t, failure(func() { a.MatMul(b).Realize() }), "illegal address", "restart the kernel")
+}
+
 func TestFieldKernels(t *testing.T) {
 	run := session(t)
 	expectText(t, run(`

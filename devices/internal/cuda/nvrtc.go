@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"unsafe"
@@ -68,9 +69,13 @@ func newCompiler(lib *native.Library, chip int) (*compiler, error) {
 		c.target, output = fmt.Sprint("compute_", best), "nvrtcGetPTX"
 	}
 	c.options = append(slices.Clone(cprint.CUDA.Options), "--gpu-architecture="+c.target)
+	if runtime.GOOS == "linux" {
+		// Otherwise each compile raises the whole process's limit and puts back what it found, and those that overlap leave it raised.
+		c.options = append(c.options, "--modify-stack-limit=false")
+	}
 	if filepath.IsAbs(lib.Path()) {
 		// NVRTC asks the system for its other half by name, which finds it in a wheel only if it is loaded already.
-		for _, name := range []string{"libnvrtc-builtins.so." + c.version, fmt.Sprint("nvrtc-builtins64_", major, minor, ".dll")} {
+		for _, name := range []string{"libnvrtc-builtins.so." + c.version, fmt.Sprintf("nvrtc-builtins64_%d%d.dll", major, minor)} {
 			_, _ = native.Load(filepath.Join(filepath.Dir(lib.Path()), name)) // if it is needed, a compile says so
 		}
 	}

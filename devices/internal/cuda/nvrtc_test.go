@@ -7,7 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/kiln-nb/kiln/devices/internal/native"
 )
@@ -49,6 +51,30 @@ func TestGoldenKernelsCompileWithTheRealNVRTC(t *testing.T) {
 				t.Errorf("%s for %s: %d bytes without %q, and error %v", name, c.target, len(image), sign, err)
 			}
 		}
+	}
+}
+
+func TestTheRealNVRTCLeavesTheStackLimitAlone(t *testing.T) {
+	c, done := realCompiler(t, 90), make(chan error, 1)
+	limit := func() (l syscall.Rlimit) {
+		if err := syscall.Getrlimit(syscall.RLIMIT_STACK, &l); err != nil {
+			t.Fatal(err)
+		}
+		return l
+	}
+	before := limit()
+	go func() {
+		_, err := c.build(copierSource)
+		done <- err
+	}()
+	for ; len(done) == 0; time.Sleep(time.Millisecond) {
+		if now := limit(); now != before {
+			t.Errorf("it went from %v to %v", before, now)
+			break
+		}
+	}
+	if err := <-done; err != nil {
+		t.Error(err)
 	}
 }
 

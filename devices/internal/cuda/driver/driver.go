@@ -113,7 +113,11 @@ var meanings = map[Error]struct {
 	201:         {text: "no current context"},
 	209:         {text: "the code is for another GPU"},
 	214:         {"the GPU's memory has an error that cannot be corrected", true},
+	220:         {"a link between GPUs had an error that cannot be corrected", true},
+	221:         {text: "the driver lacks its compiler for PTX, libnvidia-ptxjitcompiler"},
 	222:         {text: "NVRTC is newer than the driver"},
+	223:         {text: "CUDA_DISABLE_PTX_JIT is set, and this GPU is too new for NVRTC to do without"},
+	226:         {"the GPU contained a fault of its hardware, or of an access to another GPU", true},
 	NotReady:    {text: "not ready"},
 	700:         {"a kernel used an illegal address", true},
 	701:         {text: "a kernel needs more registers or memory than the GPU has"},
@@ -125,9 +129,13 @@ var meanings = map[Error]struct {
 	717:         {"a kernel used an address in the wrong space", true},
 	718:         {"a kernel jumped out of its code", true},
 	719:         {"a kernel failed", true},
+	721:         {"a kernel did not free its tensor memory", true},
 	802:         {text: "the system's GPU services have not started"},
 	803:         {text: "the driver's library and its kernel module differ in version, as they do until a reboot"},
 	804:         {text: "this GPU cannot use a forward-compatible driver library"},
+	810:         {"the multi-process service has ended this process's use of the GPU", true},
+	911:         {"a device that the GPU waited for has failed", true},
+	999:         {text: "the driver failed within, as it may after the machine has slept"},
 }
 
 func (e Error) Error() string {

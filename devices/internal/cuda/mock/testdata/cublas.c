@@ -84,5 +84,5 @@ cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t h, cublasOperation_t op
 	else REQUIRE(compute == CUBLAS_COMPUTE_32F && *(float *)alpha == 1 && *(float *)beta == 0);
 	Product p = {matrix(a, typeA, opA, lda, strideA, m, k), matrix(b, typeB, opB, ldb, strideB, k, n),
 		matrix(c, typeC, CUBLAS_OP_N, ldc, strideC, m, n), m, n, k, batches};
-	return mockQueue(h->stream, multiply, &p, sizeof p) ? CUBLAS_STATUS_EXECUTION_FAILED : 0;
+	return mockMeetFault() || mockQueue(h->stream, multiply, &p, sizeof p) ? CUBLAS_STATUS_EXECUTION_FAILED : 0;
 }

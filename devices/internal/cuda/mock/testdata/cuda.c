@@ -50,6 +50,7 @@ static size_t elsewhere;
 static _Atomic int nextFault;
 void mockLeave(size_t bytes) { elsewhere = bytes ? MEMORY - contexts[0].used - bytes : 0; }
 void mockFault(int code) { nextFault = code; }
+int mockMeetFault(void) { int code = atomic_exchange(&nextFault, 0); return code ? current->sticky = code : 0; }
 
 #define ENTER REQUIRE(current); mockTally(__func__); if (current->sticky) return current->sticky
 // Nothing but launches is allowed in a thread that is capturing.
@@ -252,7 +253,7 @@ CUresult cuModuleGetFunction(CUfunction *f, CUmodule m, const char *name) {
 typedef struct { Entry *entry; unsigned groups, threads; unsigned long long args[]; } Launch;
 static void runKernel(void *data) {
 	Launch *l = data;
-	if ((current->sticky = atomic_exchange(&nextFault, 0))) return;
+	if (mockMeetFault()) return;
 	for (int i = 0; i < l->entry->words; i++) if (l->entry->isPointer[i]) mockRequireMemory(l->args[i], 1);
 	mockRunGrid(l->entry, l->args, l->groups, l->threads);
 }

@@ -15,6 +15,8 @@ typedef struct { char magic[8]; int chip, isPTX; size_t bytes; } Image;
 void mockRunGrid(Entry *entry, unsigned long long *args, unsigned groups, unsigned threads);
 void mockRequireMemory(CUdeviceptr start, size_t bytes);
 int mockChip(void);
+// mockMeetFault breaks the context and returns the error, if a test has asked for one.
+int mockMeetFault(void);
 void mockTally(const char *name);
 // mockQueue has the stream call run with a copy of data.
 CUresult mockQueue(CUstream s, void (*run)(void *), const void *data, size_t bytes);
