@@ -3,6 +3,7 @@
 #   KILN_TEST_PYTHON  a Python with Jupyter, NumPy, PyTorch, Numba, safetensors, Pillow and mypy
 #   KILN_TEST_LINTER  golangci-lint
 #   KILN_TEST_CUDA    a folder with CUDA's include/ and lib/stubs/
+#   KILN_TEST_HEADERS a folder with the headers of OpenCL and wgpu-native
 #   KILN_TEST_DEVICES the devices whose absence is a failure, unless it is set already
 #   KILN_LIBRARY_PATH with wgpu-native and NVRTC added
 
@@ -60,7 +61,8 @@ kiln_setup_system() {
 # These have an environment of their own, as they would hold back the versions of the Python tools.
 kiln_setup_libraries() {
 	local env=$1 packages=(wgpu-native=27 cuda-version=12.9 cuda-nvrtc cuda-nvrtc-dev cuda-cudart-dev cuda-driver-dev)
-	if [ "$(cat "$env/kiln-packages" 2>/dev/null)" != "${packages[*]}" ]; then
+	local headers=(webgpu-headers opencl-headers) # wgpu-native says which version of the first
+	if [ "$(cat "$env/kiln-packages" 2>/dev/null)" != "${packages[*]}" ] || [ ! -e "$env/include/webgpu.h" ]; then
 		if ! command -v micromamba >/dev/null; then
 			echo "There is no micromamba to install conda-forge's ${packages[*]}."
 			echo "The tests of WEBGPU fail without wgpu-native, and the step \"builds\" without CUDA's headers and stub."
@@ -69,10 +71,11 @@ kiln_setup_libraries() {
 		fi
 		echo "Installing wgpu-native and CUDA's compiler and headers into $env"
 		rm -rf "$env"
-		micromamba create --yes --quiet --prefix "$env" --override-channels --channel conda-forge "${packages[@]}" || return
+		micromamba create --yes --quiet --prefix "$env" --override-channels --channel conda-forge "${packages[@]}" "${headers[@]}" || return
 		echo "${packages[*]}" >"$env/kiln-packages" # last, so that an installation that was cut short is made again
 	fi
 	export KILN_LIBRARY_PATH=${KILN_LIBRARY_PATH:+$KILN_LIBRARY_PATH:}$env/lib
+	export KILN_TEST_HEADERS=$env/include
 	export KILN_TEST_CUDA=${KILN_TEST_CUDA:-$(echo "$env"/targets/*-linux)}
 }
 

@@ -13,7 +13,6 @@ import (
 	"sync"
 	"testing"
 	"time"
-	"unsafe"
 
 	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/events"
@@ -74,19 +73,6 @@ func wordAt(t testing.TB, buf device.Buffer, i int) int {
 
 func launch(tasks, x int, buffers ...device.Buffer) *device.Launch {
 	return &device.Launch{Tasks: tasks, Buffers: buffers, Scalars: []uint64{uint64(x)}, Stop: interrupt.Begin()}
-}
-
-// The sizes follow from the declarations in the headers.
-func TestStructsAreAsLargeAsInC(t *testing.T) {
-	got := []uintptr{
-		unsafe.Sizeof(callbackInfo{}), unsafe.Sizeof(instanceDescriptor{}), unsafe.Sizeof(instanceExtras{}),
-		unsafe.Sizeof(adapterInfo{}), unsafe.Sizeof(limits{}), unsafe.Sizeof(deviceDescriptor{}),
-		unsafe.Sizeof(bufferDescriptor{}), unsafe.Sizeof(shaderSource{}), unsafe.Sizeof(pipelineDescriptor{}),
-		unsafe.Sizeof(bindGroupDescriptor{}), unsafe.Sizeof(binding{}), unsafe.Sizeof(querySetDescriptor{}),
-	}
-	if want := []uintptr{40, 32, 88, 88, 152, 144, 48, 32, 80, 48, 56, 32}; !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
-	}
 }
 
 func TestOtherVersionsAreRefused(t *testing.T) {
