@@ -18,6 +18,7 @@ const (
 	deviceType          = 0x1000
 	deviceComputeUnits  = 0x1002
 	deviceGroupSize     = 0x1004
+	deviceGroupSides    = 0x1005
 	deviceLargestBuffer = 0x1010
 	deviceParameterSize = 0x1017
 	deviceFloatConfig   = 0x101b
@@ -150,6 +151,7 @@ func (f function) text(args ...uintptr) string {
 	return strings.Trim(string(f.query(args...)), "\x00 \n")
 }
 
+// number gives the first, if the answer is a list of sizes.
 func (f function) number(args ...uintptr) (n int) {
 	for i, b := range f.query(args...) {
 		n |= int(b) << (8 * i)
@@ -185,4 +187,5 @@ var causes = map[int32]string{
 	-55:       "the device cannot run so large a work group of this kernel",
 	-61:       "the device cannot make a buffer of that size",
 	-1001:     "no driver is installed",
+	-9999:     "NVIDIA's driver met a fault, such as a kernel's illegal address",
 }

@@ -30,6 +30,9 @@ const (
 // That is all that an interrupt cannot take back.
 func (k *kernel) Run(l *device.Launch) error {
 	b := k.backend
+	if err := b.loss(); err != nil {
+		return err
+	}
 	if b.caps.Only32Bits && l.Tasks > math.MaxInt32 {
 		return fmt.Errorf("%v runs at most %d work groups in one launch, not %d", b.chip, math.MaxInt32, l.Tasks)
 	}

@@ -40,6 +40,7 @@ type backend struct {
 	enqueuing        sync.Mutex   // a kernel's arguments are set one call at a time
 	queued, finished atomic.Int64 // Work, since the start
 	statuses         chan status  // idle, and all zero
+	lost             atomic.Pointer[error]
 
 	reporting sync.Mutex
 	timings   []*timing // of launches that may be running
@@ -130,7 +131,7 @@ func (b *backend) describe() {
 		groupsInUnit = 8
 	)
 	group := largestGroup
-	for group > max(1, number(deviceGroupSize)) {
+	for group > max(1, min(number(deviceGroupSize), number(deviceGroupSides))) {
 		group /= 2
 	}
 	b.caps = device.Caps{

@@ -12,6 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ebitengine/purego"
+
+	"github.com/kiln-nb/kiln/devices/internal/native"
 	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/device/devicetest"
 	"github.com/kiln-nb/kiln/internal/interrupt"
@@ -132,6 +135,28 @@ func TestTheDeviceOutlivesFaultsAndInterrupts(t *testing.T) {
 				t.Errorf("got %v, want an interrupt", err)
 			}
 			must(t, run(0))
+		}
+	}
+}
+
+func TestNothingIsReadAfterQueuedWorkHasFailed(t *testing.T) {
+	b := open(t)
+	e, out := compile(t, b, adder()), alloc(t, b, 8)
+	add(t, e, out, 2, 0, 1, 3)
+	launch := func() error {
+		return e.Run(&device.Launch{Tasks: 2, Buffers: []device.Buffer{out}, Scalars: []uint64{1}, Stop: interrupt.Begin()})
+	}
+	must(t, launch())
+	wait, code := b.cl.waitForEvents.address, -14
+	b.cl.waitForEvents.address = purego.NewCallback(func(count, events uintptr) uintptr {
+		native.Call(wait, count, events)
+		return uintptr(code)
+	})
+	first := b.Wait(interrupt.Begin())
+	b.cl.waitForEvents.address = wait
+	for _, err := range []error{first, out.Read(make([]byte, 8), 0), launch()} {
+		if !errors.Is(err, device.ErrLost) || !strings.Contains(err.Error(), "an earlier kernel or copy failed") {
+			t.Errorf("got %v", err)
 		}
 	}
 }

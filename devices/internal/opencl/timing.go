@@ -31,8 +31,11 @@ func (b *backend) settle() {
 	defer b.reporting.Unlock()
 	for len(b.timings) > 0 {
 		t := b.timings[0]
-		if isRunning := int32(b.cl.getEventInfo.number(t.events[len(t.events)-1], eventState)) > 0; isRunning {
+		switch state := int32(b.cl.getEventInfo.number(t.events[len(t.events)-1], eventState)); {
+		case state > 0: // it has not ended
 			return
+		case state < 0:
+			b.lose(b.cl.launch.check(state))
 		}
 		var took time.Duration
 		for _, event := range t.events {

@@ -1,10 +1,13 @@
 package opencl
 
 import (
+	"errors"
+	"fmt"
 	"time"
 	"unsafe"
 
 	"github.com/kiln-nb/kiln/devices/internal/native"
+	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/interrupt"
 )
 
@@ -40,9 +43,26 @@ func oversee(stop interrupt.Watch, work func() error, meanwhile func()) error {
 	}
 }
 
+// lose ends all use of the device after queued work has failed. Its results have been promised
+// already, and OpenCL leaves it to the driver whether later calls in that context report anything.
+func (b *backend) lose(cause error) {
+	if !errors.Is(cause, device.ErrLost) {
+		cause = fmt.Errorf("%w; %w", cause, device.ErrLost)
+	}
+	b.lost.CompareAndSwap(nil, &cause)
+}
+
+// loss returns the first error that lose was given.
+func (b *backend) loss() error {
+	if err := b.lost.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
 func (b *backend) Wait(stop interrupt.Watch) error {
 	if b.finished.Load() >= b.queued.Load() {
-		return nil
+		return b.loss()
 	}
 	return abandonable(stop, b.drain)
 }
@@ -55,10 +75,12 @@ func (b *backend) drain() error {
 		return err
 	}
 	defer b.cl.releaseEvent.release(marker)
-	err := b.cl.waitForEvents.call(1, uintptr(unsafe.Pointer(&marker)))
+	if err := b.cl.waitForEvents.call(1, uintptr(unsafe.Pointer(&marker))); err != nil {
+		b.lose(err)
+	}
 	b.settle()
 	for finished := b.finished.Load(); finished < queued && !b.finished.CompareAndSwap(finished, queued); {
 		finished = b.finished.Load()
 	}
-	return err
+	return b.loss()
 }
