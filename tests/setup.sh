@@ -4,6 +4,7 @@
 #   KILN_TEST_LINTER  golangci-lint
 #   KILN_TEST_CUDA    a folder with CUDA's include/ and lib/stubs/
 #   KILN_TEST_HEADERS a folder with the headers of OpenCL and wgpu-native
+#   KILN_TEST_MPIRUN  MPICH's mpirun, unless it is set already
 #   KILN_TEST_DEVICES the devices whose absence is a failure, unless it is set already
 #   KILN_LIBRARY_PATH with wgpu-native and NVRTC added
 
@@ -45,6 +46,7 @@ kiln_setup_system() {
 	local missing=()
 	# For the CPU device and the race detector.
 	command -v "$(go env CC)" >/dev/null || missing+=(build-essential)
+	command -v "$KILN_TEST_MPIRUN" >/dev/null || missing+=(mpich)
 	[ -d /usr/share/datasets/fashion-mnist ] || missing+=(dataset-fashion-mnist)
 	command -v chromium >/dev/null || missing+=(chromium)
 	[ -d /usr/share/fonts/truetype/dejavu ] || missing+=(fonts-dejavu-core)
@@ -99,6 +101,7 @@ kiln_setup() {
 	local env=${XDG_CACHE_HOME:-$HOME/.cache}/kiln-tests/env
 	export KILN_TEST_PYTHON=$env/bin/python KILN_TEST_LINTER=$env/bin/golangci-lint
 	export KILN_TEST_DEVICES=${KILN_TEST_DEVICES-CPU,GO,LLVM,OPENCL,WEBGPU}
+	export KILN_TEST_MPIRUN=${KILN_TEST_MPIRUN:-mpirun.mpich}
 
 	kiln_setup_system || return
 	kiln_setup_libraries "${env%/*}/libraries" || return
