@@ -8,6 +8,7 @@ import (
 	"github.com/kiln-nb/kiln/internal/finite"
 	"github.com/kiln-nb/kiln/tensor"
 	"github.com/kiln-nb/kiln/tensor/internal/core"
+	"github.com/kiln-nb/kiln/tensor/internal/replica"
 )
 
 // An Optimizer holds parameters, and what it remembers of their gradients. Make one with SGD, Adam or AdamW.
@@ -24,6 +25,7 @@ type Optimizer struct {
 	params   []*param
 	formula  *core.Formula // updates stepped
 	stepped  []*param
+	combine  replica.Combine // set by dist.Parallel
 }
 
 type param struct {
@@ -82,17 +84,9 @@ func (o *Optimizer) Step(loss *tensor.Tensor) {
 	for i, p := range o.params {
 		xs[i] = p.Value()
 	}
-	all, reached := core.Gradients(y, xs...)
-	params, grads := make([]*param, 0, len(all)), all[:0]
-	for i, p := range o.params {
-		if reached[i] {
-			params, grads = append(params, p), append(grads, all[i])
-		}
-	}
-	if len(params) == 0 {
+	if grads, reached := core.Gradients(y, xs...); !o.updateSome(grads, reached, y) {
 		core.Fail("the loss depends on none of this optimiser's parameters; was the model made again after the optimiser?")
 	}
-	o.update(params, grads, y)
 }
 
 // Apply updates the parameters from gradients made elsewhere: one for each, in their order. A nil gradient is skipped.
@@ -102,21 +96,37 @@ func (o *Optimizer) Apply(grads ...*tensor.Tensor) {
 	if len(grads) != len(o.params) {
 		core.Fail("Apply needs a gradient for each of %d parameters, not %d", len(o.params), len(grads))
 	}
-	var params []*param
-	var values []core.Value
+	values, given := make([]core.Value, len(grads)), make([]bool, len(grads))
 	for i, p := range o.params {
+		x := p.Value()
 		if grads[i] == nil {
+			values[i] = x.Literal(0)
 			continue
 		}
-		g, x := (*core.Variable)(grads[i]).Value(), p.Value()
+		g := (*core.Variable)(grads[i]).Value()
 		if !slices.Equal(g.Shape(), x.Shape()) {
 			core.Fail("gradient %d has shape %v, but its parameter has %v", i, g.Shape(), x.Shape())
 		}
-		params, values = append(params, p), append(values, g.Cast(x.Kind()))
+		values[i], given[i] = g.Cast(x.Kind()), true
+	}
+	o.updateSome(values, given)
+}
+
+// updateSome updates the parameters whose gradients are present, and reports whether any was. The others' are zeros.
+func (o *Optimizer) updateSome(all []core.Value, present []bool, also ...core.Value) bool {
+	if o.combine != nil {
+		defer core.Discard(o.combine(all, present, also...)...)
+	}
+	params, grads := make([]*param, 0, len(all)), all[:0]
+	for i, p := range o.params {
+		if present[i] {
+			params, grads = append(params, p), append(grads, all[i])
+		}
 	}
 	if len(params) > 0 {
-		o.update(params, values)
+		o.update(params, grads, also...)
 	}
+	return len(params) > 0
 }
 
 // update computes the new parameters and moments in one plan with also, and only then replaces the old.
