@@ -13,6 +13,7 @@ import (
 
 	"github.com/kiln-nb/kiln/internal/cell"
 	"github.com/kiln-nb/kiln/internal/host"
+	"github.com/kiln-nb/kiln/internal/mpi"
 	"github.com/kiln-nb/kiln/interp"
 )
 
@@ -31,10 +32,12 @@ func main() {
 	root.AddCommand(runCommand(), exportCommand(), labCommand(), galleryCommand(), installCommand(), uninstallCommand(), kernelCommand(), devicesCommand(), versionCommand())
 	if err := root.Execute(); err != nil {
 		fmt.Fprintln(os.Stderr, "kiln:", err)
+		status := 1
 		if errors.Is(err, context.Canceled) {
-			os.Exit(130) // as a shell reports Ctrl-C
+			status = 130 // as a shell reports Ctrl-C
 		}
-		os.Exit(1)
+		mpi.Abort(status)
+		os.Exit(status)
 	}
 }
 

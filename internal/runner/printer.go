@@ -22,6 +22,7 @@ const (
 // A printer writes a notebook's text to the terminal.
 type printer struct {
 	failed func(error) // called when nobody is reading any more
+	quiet  bool        // on every rank but the first
 
 	mu       sync.Mutex
 	files    map[string]*os.File // by stream name
@@ -122,7 +123,7 @@ func (p *printer) release(liveToo bool) {
 }
 
 func (p *printer) print(next *piece) {
-	if next.text == "" {
+	if next.text == "" || p.quiet {
 		return
 	}
 	if next.display {

@@ -47,9 +47,7 @@ func (job Job) open() (*notebook.Notebook, error) {
 	return n, err
 }
 
-// Run executes the code cells in order, in the notebook's folder, and prints their
-// text. It stops at a failed cell or when ctx ends, and still writes the output.
-func Run(ctx context.Context, job Job) error {
+func run(ctx context.Context, job Job, r *rank) error {
 	n, err := job.open()
 	if err != nil {
 		return err
@@ -62,10 +60,8 @@ func Run(ctx context.Context, job Job) error {
 	if err := os.Chdir(filepath.Dir(job.Path)); err != nil {
 		return err
 	}
-	ctx, abandon := context.WithCancelCause(ctx)
-	defer abandon(nil)
 
-	s := &session{printer: printer{failed: abandon}, recorder: recorder{keep: job.Output != "", live: map[string][]notebook.Output{}}}
+	s := &session{rank: r, printer: printer{failed: r.stop, quiet: r.Rank > 0}, recorder: recorder{keep: job.Output != "", live: map[string][]notebook.Output{}}}
 	if s.streams, err = capture.Start(s.stream, ""); err != nil {
 		return err
 	}
@@ -92,6 +88,7 @@ func Run(ctx context.Context, job Job) error {
 
 // A session hands each output to both the printer and the recorder.
 type session struct {
+	rank     *rank
 	streams  *capture.Capture
 	printer  printer
 	recorder recorder
@@ -121,6 +118,7 @@ func (s *session) runCells(ctx context.Context, interpreter cell.Interpreter, n 
 func (s *session) runCell(ctx context.Context, interpreter cell.Interpreter, c *notebook.Cell, count int) *cell.Error {
 	s.recorder.beginCell(c, count)
 	outcome := cell.Run(ctx, interpreter, cell.Request{Code: c.Source, Count: count})
+	outcome = s.rank.endCell(ctx, outcome, count, c.Tagged(mayFailTag))
 	s.streams.Drain()
 	s.printer.endCell()
 	if outcome.Err != nil {

@@ -15,6 +15,7 @@ import fields
 import first_results
 import limits
 import plain
+import ranks
 import session_rows
 import tensors
 from kernel_works import KERNEL_WORKS
@@ -31,6 +32,7 @@ def all_sections(peers: Peers) -> list[Section]:
         *fields.sections(),
         *plain.sections(),
         *devices.sections(),
+        ranks.section(),
         session_rows.section(),
     ]
 
