@@ -2,12 +2,10 @@
 package files
 
 import (
-	"bufio"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 )
 
 // Read hands read the contents of a file. Its errors leave the path for the caller to name.
@@ -45,29 +43,12 @@ func Stat(path string) (fs.FileInfo, error) {
 	return info, nil
 }
 
-// Write replaces a file with what write gives. If that fails or panics, the old file stays.
-// Its errors leave the path for the caller to name.
-func Write(path string, write func(w io.Writer) error) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target // so that a link stays one
-	}
-	if info, err := Stat(path); err == nil && info.Mode().Perm()&0o222 == 0 {
-		return errors.New("it is read-only")
-	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return withoutPath(replace(path, func(file io.Writer) error {
-		w := bufio.NewWriter(file)
-		if err := write(w); err != nil {
-			return err
-		}
-		return w.Flush()
-	}))
-}
-
 // withoutPath keeps a message from naming a file twice, or naming a temporary one.
 func withoutPath(err error) error {
 	if e, ok := err.(*fs.PathError); ok { //nolint:errorlint // a wrapped one has more to say
+		return e.Err
+	}
+	if e, ok := err.(*os.LinkError); ok { //nolint:errorlint // likewise
 		return e.Err
 	}
 	return err

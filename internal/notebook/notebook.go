@@ -17,7 +17,11 @@ import (
 	"golang.org/x/text/transform"
 )
 
-const maxFileBytes = 1 << 30
+const (
+	maxFileBytes = 1 << 30
+	// Jupyter's own reader fails at a few hundred, and indenting costs the square of the depth.
+	maxNesting = 200
+)
 
 type object = map[string]any
 
@@ -27,7 +31,7 @@ type Notebook struct {
 	all   object
 }
 
-// A Cell is a code, Markdown or raw cell.
+// A Cell is a code, Markdown or raw cell, or one of a type that a later version of the format adds.
 type Cell struct {
 	Type   string
 	Source string
@@ -80,6 +84,9 @@ func parse(text []byte) (*Notebook, error) {
 	if decoder.Decode(&n.all) != nil {
 		return nil, errors.New("it is not a JSON object")
 	}
+	if depth := nesting(n.all); depth > maxNesting {
+		return nil, fmt.Errorf("it nests %d deep, and the limit is %d", depth, maxNesting)
+	}
 	switch version := n.all["nbformat"]; version {
 	case json.Number("4"):
 	case nil:
@@ -94,8 +101,16 @@ func parse(text []byte) (*Notebook, error) {
 	if err := needMetadata(n.all); err != nil {
 		return nil, err
 	}
+	for _, name := range []string{"kernelspec", "language_info"} {
+		metadata := n.all["metadata"].(object)
+		if metadata[name] == nil {
+			delete(metadata, name) // the format has no null here
+		} else if _, ok := metadata[name].(object); !ok {
+			return nil, fmt.Errorf("its %q is not an object", name)
+		}
+	}
 	for i, value := range cells {
-		cell, err := parseCell(value)
+		cell, err := parseCell(value, n.minor() > knownMinor)
 		if err != nil {
 			return nil, fmt.Errorf("cell %d: %w", i+1, err)
 		}
@@ -104,11 +119,39 @@ func parse(text []byte) (*Notebook, error) {
 	return n, nil
 }
 
-func parseCell(value any) (*Cell, error) {
+func nesting(value any) int {
+	deepest := 0
+	switch value := value.(type) {
+	case object:
+		for _, inner := range value {
+			deepest = max(deepest, nesting(inner))
+		}
+	case []any:
+		for _, inner := range value {
+			deepest = max(deepest, nesting(inner))
+		}
+	default:
+		return 0
+	}
+	return 1 + deepest
+}
+
+// parseCell takes an unknown type only from a later version, as nbformat does. In any other it is a mistake, which would go unrun.
+func parseCell(value any, laterVersion bool) (*Cell, error) {
 	all, _ := value.(object)
-	kind, _ := all["cell_type"].(string)
-	if !slices.Contains([]string{"code", "markdown", "raw"}, kind) {
-		return nil, fmt.Errorf(`its "cell_type" is %q, not code, markdown or raw`, kind)
+	kind := textOf(all, "cell_type")
+	known := slices.Contains([]string{"code", "markdown", "raw"}, kind)
+	if kind == "" || !known && !laterVersion {
+		return nil, fmt.Errorf(`its "cell_type" is %.80q, not code, markdown or raw`, kind)
+	}
+	if err := needMetadata(all); err != nil {
+		return nil, err
+	}
+	if err := tidyTags(all["metadata"].(object)); err != nil {
+		return nil, err
+	}
+	if !known {
+		return &Cell{Type: kind, all: all}, nil
 	}
 	lines, ok := all["source"].([]any)
 	if !ok {
@@ -122,15 +165,26 @@ func parseCell(value any) (*Cell, error) {
 		}
 		source.WriteString(text)
 	}
-	if err := needMetadata(all); err != nil {
-		return nil, err
-	}
-	if tags := all["metadata"].(object)["tags"]; tags != nil {
-		if _, ok := tags.([]any); !ok {
-			return nil, errors.New(`its "tags" are not a list`)
-		}
-	}
 	return &Cell{Type: kind, Source: source.String(), all: all}, nil
+}
+
+// tidyTags makes sure that the tags, if there are any, are a list of distinct strings.
+func tidyTags(metadata object) error {
+	if metadata["tags"] == nil {
+		delete(metadata, "tags")
+		return nil
+	}
+	tags, ok := metadata["tags"].([]any)
+	if !ok || slices.ContainsFunc(tags, func(tag any) bool { _, ok := tag.(string); return !ok }) {
+		return errors.New(`its "tags" are not a list of strings`)
+	}
+	seen := map[any]bool{}
+	metadata["tags"] = slices.DeleteFunc(tags, func(tag any) bool {
+		repeated := seen[tag]
+		seen[tag] = true
+		return repeated
+	})
+	return nil
 }
 
 // needMetadata makes sure that owner["metadata"] is an object.
@@ -149,8 +203,7 @@ func needMetadata(owner object) error {
 func (n *Notebook) language() string {
 	field := func(section, name string) string {
 		fields, _ := n.all["metadata"].(object)[section].(object)
-		text, _ := fields[name].(string)
-		return text
+		return textOf(fields, name)
 	}
 	kernel := field("kernelspec", "name")
 	if kernel == "kiln" {

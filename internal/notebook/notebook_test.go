@@ -107,6 +107,13 @@ func TestRefusals(t *testing.T) {
 		{withCell(`{"cell_type":"Code","source":""}`), `is "Code", not code`},
 		{withCell(`{"cell_type":"code","source":["a",1]}`), `its "source"`},
 		{withCell(`{"cell_type":"code","source":"","metadata":{"tags":"skip-execution"}}`), "not a list"},
+		{withCell(`{"cell_type":"code","source":"","metadata":{"tags":[{}]}}`), "not a list of strings"},
+		{withCell(`{"cell_type":"code"}`), `its "source"`},
+		{withCell(`null`), `its "cell_type"`},
+		{`{"nbformat":4,"nbformat_minor":9,"cells":[{"cell_type":7}]}`, `its "cell_type"`},
+		{`{"nbformat":"4","cells":[]}`, "not the number 4"},
+		{withMetadata(strings.Repeat(`{"a":`, maxNesting) + "1" + strings.Repeat("}", maxNesting)), "nests 201 deep"},
+		{withMetadata(`{"kernelspec":"python3"}`), `its "kernelspec" is not an object`},
 		{withMetadata(`[]`), "not an object"},
 		{withMetadata(`{"kernelspec":{"name":"ir","language":"R"}}`), "a notebook for R"},
 		{withMetadata(`{"kernelspec":{"name":"python3"}}`), "a notebook for python3"},
@@ -130,17 +137,10 @@ func TestWritingSuppliesWhatTheFormatRequires(t *testing.T) {
 	}
 }
 
-func TestDestination(t *testing.T) {
-	folder := must(filepath.EvalSymlinks(t.TempDir()))
-	target, link := filepath.Join(folder, "target"), filepath.Join(folder, "link")
-	must(0, os.WriteFile(target, nil, 0o600))
-	must(0, os.Symlink(target, link))
-	if got := must(Destination(link)); got != target || len(must(os.ReadDir(folder))) != 2 {
-		t.Errorf("got %s, and left %v", got, must(os.ReadDir(folder)))
-	}
-	for path, want := range map[string]string{folder: "not an ordinary file", filepath.Join(folder, "no/a.ipynb"): "cannot write in"} {
-		if _, err := Destination(path); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: got %v, want %q", path, err, want)
+func TestACutAnywhereIsRefused(t *testing.T) {
+	for end := range len(saved) - len("\n") {
+		if _, err := parse([]byte(saved[:end])); err == nil {
+			t.Errorf("%d bytes of %d passed for a notebook", end, len(saved))
 		}
 	}
 }
@@ -148,7 +148,7 @@ func TestDestination(t *testing.T) {
 // Whatever is read can be written, and then holds the same cells.
 func FuzzParse(f *testing.F) {
 	f.Add([]byte(saved))
-	f.Add([]byte(`{"nbformat":4,"cells":[{"cell_type":"code","source":"","metadata":{"tags":[{}]}}]}`))
+	f.Add([]byte(`{"nbformat":4,"cells":[{"cell_type":"code","source":"","metadata":{"tags":["a","a"]}}]}`))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		n, err := parse(text)
 		if err != nil {

@@ -1,22 +1,15 @@
 package notebook
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"regexp"
+	"io"
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2/maybe"
-	"github.com/google/uuid"
-
 	"github.com/kiln-nb/kiln/internal/cell"
 	"github.com/kiln-nb/kiln/internal/display"
+	"github.com/kiln-nb/kiln/internal/files"
 )
 
 // An Output is one of a code cell's outputs.
@@ -65,60 +58,26 @@ func (c *Cell) SetOutputs(count int, outputs []Output) {
 	delete(c.all["metadata"].(object), "execution") // the times of an earlier run
 }
 
-// Destination returns the absolute name of the file that writing to path would
-// replace, having checked that it can. It is called before the work that would be lost.
+// Destination is files.Destination, with errors that name the file.
 func Destination(path string) (string, error) {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return "", fmt.Errorf("cannot write %s: it is not an ordinary file", path)
-	}
-	trial, err := os.CreateTemp(filepath.Dir(path), ".kiln")
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		return "", fmt.Errorf("cannot write in %s: %w", filepath.Dir(path), cause.Err)
-	}
-	if err := errors.Join(err, trial.Close(), os.Remove(trial.Name())); err != nil {
-		return "", err
-	}
-	return filepath.Abs(path)
+	target, err := files.Destination(path)
+	return target, cannotWrite(path, err)
 }
 
 // Write saves the notebook in Jupyter's own layout. The file is replaced whole or not at all.
 func (n *Notebook) Write(path string) error {
 	n.complete()
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", " ")
-	if err := encoder.Encode(n.all); err != nil {
-		return err
-	}
-	return maybe.WriteFile(path, text.Bytes(), 0o666)
+	return cannotWrite(path, files.Write(path, func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", " ")
+		return encoder.Encode(n.all)
+	}))
 }
 
-var validID = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
-
-// complete adds what the format requires and a hand-made notebook may lack.
-func (n *Notebook) complete() {
-	const minorWithIDs = 5
-	written, _ := n.all["nbformat_minor"].(json.Number)
-	minor, err := written.Int64()
-	if err != nil || slices.ContainsFunc(n.Cells, func(c *Cell) bool { return c.all["id"] != nil }) {
-		minor = max(minor, minorWithIDs)
+func cannotWrite(path string, cause error) error {
+	if cause == nil {
+		return nil
 	}
-	n.all["nbformat_minor"] = minor
-
-	taken := map[string]bool{}
-	for _, c := range n.Cells {
-		if id, _ := c.all["id"].(string); minor >= minorWithIDs {
-			if !validID.MatchString(id) || taken[id] {
-				id = uuid.NewString()
-			}
-			c.all["id"], taken[id] = id, true
-		}
-		if _, counted := c.all["execution_count"]; c.Type == "code" && (!counted || c.all["outputs"] == nil) {
-			c.SetOutputs(0, nil)
-		}
-	}
+	return fmt.Errorf("cannot write %s: %w", path, cause)
 }

@@ -2,13 +2,12 @@ package runner
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
-	"github.com/google/renameio/v2/maybe"
-
 	"github.com/kiln-nb/kiln/internal/cell"
-	"github.com/kiln-nb/kiln/internal/notebook"
+	"github.com/kiln-nb/kiln/internal/files"
 )
 
 // Export writes the cells that Run would execute as a Go program: to the job's output, or else to standard output.
@@ -37,9 +36,8 @@ func Export(job Job, translate func([]cell.Source) (program []byte, warnings []s
 	if !strings.HasSuffix(job.Output, ".go") {
 		return fmt.Errorf("%s does not end in .go, so it is left alone", job.Output)
 	}
-	path, err := notebook.Destination(job.Output)
-	if err != nil {
-		return err
+	if err := files.Write(job.Output, func(w io.Writer) error { _, err := w.Write(program); return err }); err != nil {
+		return fmt.Errorf("cannot write %s: %w", job.Output, err)
 	}
-	return maybe.WriteFile(path, program, 0o666)
+	return nil
 }

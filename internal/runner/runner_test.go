@@ -130,8 +130,8 @@ func TestProgressIsSeenAndInterruptSavesIt(t *testing.T) {
 func TestFailures(t *testing.T) {
 	for want, test := range map[string]struct{ output, code string }{
 		"kiln crashed:\nfatal error: stack overflow": {"", "crash"},
-		"cannot write in missing":                    {"missing/out.ipynb", "wait"},
-		"cannot print":                               {"", "spew"},
+		"missing/out.ipynb: its folder is missing":   {"missing/out.ipynb", "wait"},
+		"cannot print": {"", "spew"},
 	} {
 		t.Run(test.code, func(t *testing.T) {
 			cmd := command(t, test.output, test.code)
