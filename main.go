@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kiln-nb/kiln/internal/cell"
+	"github.com/kiln-nb/kiln/internal/files"
 	"github.com/kiln-nb/kiln/internal/host"
 	"github.com/kiln-nb/kiln/internal/mpi"
 	"github.com/kiln-nb/kiln/interp"
@@ -30,7 +31,9 @@ func main() {
 		PersistentPreRun: func(cmd *cobra.Command, _ []string) { cmd.SilenceUsage = true },
 	}
 	root.AddCommand(runCommand(), exportCommand(), labCommand(), galleryCommand(), installCommand(), uninstallCommand(), kernelCommand(), devicesCommand(), versionCommand())
-	if err := root.Execute(); err != nil {
+	err := root.Execute()
+	files.EndOverwrites()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "kiln:", err)
 		status := 1
 		if errors.Is(err, context.Canceled) {

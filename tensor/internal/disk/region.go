@@ -82,33 +82,8 @@ func (r *Region) Realize() error { return r.use("write", 0, 0, func() error { re
 // Read fills dst from byte at on.
 func (r *Region) Read(dst []byte, at int) error {
 	return r.use("read", at, len(dst), func() error {
+		defer r.file.lockBytes()()
 		r.each(at, len(dst), func(from, to int) { dst = dst[copy(dst, r.file.bytes[from:to]):] })
 		return nil
 	})
-}
-
-// Fill overwrites r with contents, which are as long as it.
-func (r *Region) Fill(contents io.WriterTo) error {
-	if err := r.use("write to", 0, r.size, r.file.checkWritable); err != nil || r.size == 0 {
-		return err
-	}
-	if _, err := contents.WriteTo(&filler{Region: r}); err != nil {
-		return err
-	}
-	return r.use("write to", 0, r.size, func() error { return r.file.bytes.Flush() })
-}
-
-type filler struct {
-	*Region
-	at int
-}
-
-func (f *filler) Write(src []byte) (int, error) {
-	n := len(src)
-	err := f.use("write to", f.at, n, func() error {
-		f.each(f.at, n, func(from, to int) { src = src[copy(f.file.bytes[from:to], src):] })
-		return nil
-	})
-	f.at += n
-	return n - len(src), err
 }
