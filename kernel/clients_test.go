@@ -35,7 +35,7 @@ func TestBadMessagesAreDropped(t *testing.T) {
 
 func TestBadRequestsGetAnError(t *testing.T) {
 	_, c := start(t)
-	contains(t, c.Request(Shell, "execute_request", Object{"code": 1}).Reply, "BadRequest", "cannot unmarshal number")
+	contains(t, c.Request(Shell, "execute_request", Object{"code": 1}).Reply, "BadRequest", "cannot unmarshal number", "execution_count:0")
 	contains(t, c.Request(Shell, "teleport_request", Object{}).Reply, "BadRequest", "not supported")
 	contains(t, c.Request(Control, "execute_request", Object{"code": ""}).Reply, "BadRequest", "not supported")
 	alive(t, c)

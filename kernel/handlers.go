@@ -74,6 +74,9 @@ func (s *server) dispatch(ctx context.Context, handlers map[string]handler, r *r
 		cause := fmt.Sprintf("refused %.80q: %v", r.Type, err)
 		s.log.Print(cause)
 		reply = object{"status": "error", "ename": "BadRequest", "evalue": cause, "traceback": []string{cause}}
+		if r.Type == "execute_request" && r.socket == s.shell.socket {
+			reply["execution_count"] = s.count // every such reply has one
+		}
 	}
 	if name, ok := strings.CutSuffix(r.Type, "_request"); ok {
 		r.socket.Send(r.sender, s.codec.Encode(r.Route, name+"_reply", r.Message, reply))

@@ -31,6 +31,9 @@ type Config struct {
 // Requests waiting on one channel. Beyond that they wait in the client.
 const queueLength = 4096
 
+// tidyTime is how long a cell gets to stop before the kernel exits. Jupyter sends SIGTERM after 2.5 s.
+const tidyTime = time.Second
+
 type server struct {
 	version     string
 	interpreter func() (cell.Interpreter, error)
@@ -48,6 +51,7 @@ type server struct {
 	cancelDebug   atomic.Pointer[context.CancelFunc] // of the debug request that is being answered
 	inputReplies  atomic.Pointer[chan string]        // set while a line is awaited
 	stop          context.CancelFunc
+	shellTurn     chan struct{} // full while the shell's goroutine is at work
 
 	announcing sync.Mutex
 	underWay   *request // what the shell's goroutine has announced that it is busy with
@@ -76,6 +80,7 @@ func Serve(config Config) error {
 		version:     config.Version,
 		interpreter: sync.OnceValues(config.NewInterpreter),
 		log:         log.New(os.Stderr, "kiln: ", log.LstdFlags),
+		shellTurn:   make(chan struct{}, 1),
 	}
 	if s.codec, err = wire.NewCodec(connection.SignatureScheme, connection.Key); err != nil {
 		return err
@@ -110,8 +115,18 @@ func Serve(config Config) error {
 		case <-interrupts:
 			s.interrupt()
 		case <-running.Done():
+			s.endWork()
 			return nil
 		}
+	}
+}
+
+// endWork lets a running cell run its deferred calls, and stop the programs that it has started.
+func (s *server) endWork() {
+	s.interrupt()
+	select {
+	case s.shellTurn <- struct{}{}:
+	case <-time.After(tidyTime):
 	}
 }
 
@@ -192,11 +207,15 @@ func (s *server) serveShell(running context.Context) {
 		// The context is released by forgetting it: to cancel it would be an interrupt.
 		ctx, cancel := context.WithCancel(context.Background())
 		s.cancelRequest.Store(&cancel)
-		if r == nil {
+		s.shellTurn <- struct{}{}
+		switch {
+		case running.Err() != nil: // endWork may have interrupted before there was anything to cancel
+		case r == nil:
 			s.redraw(ctx)
-		} else {
+		default:
 			s.dispatch(ctx, shellHandlers, r)
 		}
+		<-s.shellTurn
 		s.cancelRequest.Store(nil)
 	}
 }

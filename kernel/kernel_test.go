@@ -187,9 +187,10 @@ func TestBadConnectionFiles(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "kernel.json")
 	contains(t, Serve(Config{ConnectionFile: path}), "cannot read the connection file")
 	for text, want := range map[string]string{
-		`[`:                   "is not a connection file",
-		`{}`:                  "must give shell_port",
-		`{"transport":"udp"}`: "neither tcp nor ipc",
+		`[`:                       "is not a connection file",
+		`{}`:                      "must give shell_port",
+		`{"transport":"udp"}`:     "neither tcp nor ipc",
+		`{"curve_secretkey":"k"}`: "asks for CurveZMQ",
 		`{"key":"k","signature_scheme":"rot13",` + ports + `}`:         `"rot13" is not supported`,
 		`{"transport":"ipc","ip":"` + path + `/socket",` + ports + `}`: "cannot open the iopub channel",
 	} {

@@ -4,13 +4,20 @@ import (
 	"bufio"
 	"fmt"
 	"net"
+	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/go-zeromq/zmq4"
 )
 
-// A peer is cut off when this much is waiting to be sent to it.
-const maxBacklogBytes = 64 << 20
+const (
+	// A peer that is stuck is cut off when this much is waiting to be sent to it. One that still reads may have more.
+	maxBacklogBytes, maxReadersBacklogBytes = 64 << 20, 256 << 20
+	// A peer is stuck while it takes longer than stuckTime over one piece.
+	pieceBytes, stuckTime = 256 << 10, 2 * time.Second
+)
 
 // A peer is one client's connection. Sending to it never blocks.
 type peer struct {
@@ -18,6 +25,8 @@ type peer struct {
 	identity string
 	topics   []string // guarded by the socket's lock
 	warn     func(error)
+
+	writingSince atomic.Pointer[time.Time] // nil between pieces
 
 	mu      sync.Mutex
 	changed sync.Cond
@@ -45,7 +54,7 @@ func (p *peer) send(m zmq4.Msg) {
 	defer p.mu.Unlock()
 	switch {
 	case p.closing:
-	case p.backlog > maxBacklogBytes:
+	case p.backlog > maxBacklogBytes && p.stuck(), p.backlog > maxReadersBacklogBytes:
 		p.warn(fmt.Errorf("cut off a client that has left %d MB unread", p.backlog>>20))
 		p.closing, p.queue, p.backlog = true, nil, 0
 		_ = p.conn.Close()
@@ -54,6 +63,24 @@ func (p *peer) send(m zmq4.Msg) {
 		p.backlog += size(m)
 	}
 	p.changed.Signal()
+}
+
+// Write goes piece by piece, which tells a slow reader from a stuck one.
+func (p *peer) Write(data []byte) (written int, err error) {
+	defer p.writingSince.Store(nil)
+	for piece := range slices.Chunk(data, pieceBytes) {
+		p.writingSince.Store(new(time.Now()))
+		n, err := p.conn.Write(piece)
+		if written += n; err != nil {
+			return written, err
+		}
+	}
+	return written, nil
+}
+
+func (p *peer) stuck() bool {
+	since := p.writingSince.Load()
+	return since != nil && time.Since(*since) > stuckTime
 }
 
 func (p *peer) unsent() int {

@@ -116,13 +116,19 @@ func (s *Socket) Publish(frames [][]byte) {
 	}
 }
 
-// Yield waits a little if every subscriber is far behind. A producer that calls
-// it runs at the pace of its fastest reader, and is never stopped by a stuck one.
+// Yield waits a little if every subscriber is behind, and for as long as one that still reads is far
+// behind. A producer that calls it loses nothing for a slow reader, and is never stopped by a stuck one.
 func (s *Socket) Yield() {
 	const patience, step = 200 * time.Millisecond, 2 * time.Millisecond
-	for waited := time.Duration(0); waited < patience && s.congested(); waited += step {
+	for waited := time.Duration(0); waited < patience && s.congested() || s.outrunning(); waited += step {
 		time.Sleep(step)
 	}
+}
+
+func (s *Socket) outrunning() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.ContainsFunc(s.peers, func(p *peer) bool { return p.unsent() > maxBacklogBytes/2 && !p.stuck() })
 }
 
 func (s *Socket) congested() (congested bool) {
@@ -188,7 +194,8 @@ func (s *Socket) serve(raw net.Conn, kind zmq4.SocketType, handle func(*peer, []
 	if identity == "" {
 		identity = uuid.NewString()
 	}
-	p, buffer := newPeer(raw, identity, s.warn), bufio.NewWriterSize(raw, 32<<10)
+	p := newPeer(raw, identity, s.warn)
+	buffer := bufio.NewWriterSize(p, 32<<10)
 	g.out = buffer
 	if !s.join(p, func() { p.write(conn, buffer) }) {
 		return nil
