@@ -56,6 +56,13 @@ func (k *Kernel) Connect() *Client {
 	return c
 }
 
+// Close hangs up on every channel.
+func (c *Client) Close() {
+	for _, conn := range c.raw {
+		check(c.kernel.t, conn.Close())
+	}
+}
+
 // Conn returns the connection of a channel, for tests below the level of messages.
 func (c *Client) Conn(channel Channel) *zmq4.Conn { return c.conns[channel] }
 

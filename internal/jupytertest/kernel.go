@@ -114,6 +114,9 @@ func (k *Kernel) Wait() error {
 	return k.exit
 }
 
+// Folder holds the connection file, the log, any ipc sockets, and the working folder "work".
+func (k *Kernel) Folder() string { return k.folder }
+
 // Log returns what the process has written to its original standard output and error.
 func (k *Kernel) Log() string {
 	text, err := os.ReadFile(filepath.Join(k.folder, "log"))
@@ -124,13 +127,13 @@ func (k *Kernel) Log() string {
 // AwaitLog waits until the log contains text.
 func (k *Kernel) AwaitLog(text string) {
 	k.t.Helper()
-	k.eventually("log "+text, func() bool { return strings.Contains(k.Log(), text) })
+	k.Eventually("log "+text, func() bool { return strings.Contains(k.Log(), text) })
 }
 
 // Dial returns a bare connection to a channel, once the kernel listens.
 func (k *Kernel) Dial(channel Channel) (conn net.Conn) {
 	k.t.Helper()
-	k.eventually("listen", func() bool {
+	k.Eventually("listen", func() bool {
 		var err error
 		if conn, err = net.Dial(k.network, k.address[channel]); err != nil {
 			select {
@@ -145,7 +148,8 @@ func (k *Kernel) Dial(channel Channel) (conn net.Conn) {
 	return conn
 }
 
-func (k *Kernel) eventually(what string, done func() bool) {
+// Eventually waits until done, which is that the kernel did what.
+func (k *Kernel) Eventually(what string, done func() bool) {
 	k.t.Helper()
 	for deadline := time.Now().Add(Patience); !done(); time.Sleep(2 * time.Millisecond) {
 		if time.Now().After(deadline) {
