@@ -126,7 +126,7 @@ func digest(text string) uint64 {
 	return h.Sum64()
 }
 
-// Leave waits for every rank to call it, and ends MPI. A launcher takes a rank that exits without it for one that failed.
+// Leave waits for every rank to call it, and ends MPI. A launcher kills the job if a rank exits without it.
 func (w *World) Leave(ctx context.Context) error {
 	if w.lib == nil {
 		return nil

@@ -56,7 +56,7 @@ func Barrier() {
 	}
 }
 
-// Finish waits for the other ranks and ends MPI. A compiled program calls it last, or mpirun reports a failure.
+// Finish waits for the other ranks and ends MPI. A compiled program calls it last, or mpirun kills the ranks that are still running.
 // In a notebook it does nothing.
 func Finish() { must(finish()) }
 

@@ -378,3 +378,13 @@ func TestWaitCanBeInterrupted(t *testing.T) {
 		mpi.Abort(0)
 	}
 }
+
+func TestRankThatFinishesEarlyEndsTheJob(t *testing.T) {
+	if Size() == 1 {
+		if output, err := underMPI(t, 2, "^"+t.Name()); err == nil || !strings.Contains(output, "rank 1 is at its end") {
+			t.Errorf("%v\n%s", err, output)
+		}
+	} else if Rank() == 0 {
+		Barrier()
+	}
+}
