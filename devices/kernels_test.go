@@ -19,7 +19,7 @@ func counting(k ir.Kind, n int) []uint64 {
 
 // Every task combines words into three neighbouring elements, which for short kinds share a machine word.
 func TestAtomicsUnderContention(t *testing.T) {
-	const tasks, turns = 16, 1500
+	const tasks, turns = 16, 600
 	r := rand.New(rand.NewPCG(5, 6))
 	var jobs []job
 	var wants [][]uint64

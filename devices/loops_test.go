@@ -10,10 +10,11 @@ import (
 	"testing"
 
 	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/device/devicetest"
 	"github.com/kiln-nb/kiln/internal/ir"
 )
 
-var seeds = flag.Int("seeds", 32, "how many random loops to try")
+var seeds = flag.Int("seeds", devicetest.Sample(20, 64), "how many random loops to try")
 
 const (
 	loopTasks = 3
@@ -309,7 +310,7 @@ func agreeWithTheReference(t *testing.T, jobs []job, onSubjects func(*testing.T,
 		t.Error("no loop faults, so faults are not being tested")
 	}
 	onSubjects(t, func(t *testing.T, s subject) {
-		for n, got := range s.runSample(t, jobs, 5) {
+		for n, got := range s.runInTurns(t, jobs, 7) {
 			what, want := fmt.Sprint(jobs[n].kernel.Name, jobs[n].scalars), wants[n]
 			if !reflect.DeepEqual(got.err, want.err) {
 				t.Errorf("%s: got error %v, want %v", what, got.err, want.err)

@@ -177,13 +177,17 @@ func TestDividingByZeroIsAFault(t *testing.T) {
 	})
 }
 
-// castInputs returns all of a short kind's words. Of a long one it returns the edges, the integers'
-// bounds, and the ties of each shorter float with their neighbours, where rounding twice shows.
+// castInputs returns all of an 8-bit kind's words, and with -full of a 16-bit one's. Otherwise it returns the edges,
+// the integers' bounds, and the ties of each shorter float with their neighbours, where rounding twice shows.
 func castInputs(k ir.Kind) []uint64 {
-	if k != ir.Bool && k.Size() <= 2 {
+	if k != ir.Bool && (k.Size() == 1 || k.Size() == 2 && *full) {
 		return sequence(1<<k.Bits(), func(i int) uint64 { return k.Wrap(uint64(i)) })
 	}
 	words, r := edges(k), rand.New(rand.NewPCG(3, 4))
+	if k.Size() == 2 {
+		const step = 31
+		words = append(words, sequence(1<<16/step, func(i int) uint64 { return k.Wrap(uint64(i * step)) })...)
+	}
 	around := func(word uint64) {
 		for _, near := range []uint64{word - 1, word, word + 1} {
 			opposite := -near

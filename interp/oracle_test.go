@@ -13,6 +13,7 @@ import (
 
 	"github.com/kiln-nb/kiln/internal/cell"
 	"github.com/kiln-nb/kiln/interp/internal/flat"
+	"github.com/kiln-nb/kiln/interp/internal/randprog"
 )
 
 // A tier is a way to run functions, given by how long they stay with yaegi.
@@ -50,15 +51,22 @@ func (t tier) execute(tb testing.TB, s *Session, count int, code string) map[str
 	return execute(tb, s, count, &scriptCell{code: code})
 }
 
+// outputsOfGo saves building a program again for each test that runs it.
+var outputsOfGo = map[string]string{}
+
 func outputOfGo(t *testing.T, program string) string {
+	if output, known := outputsOfGo[program]; known {
+		return output
+	}
 	path := filepath.Join(t.TempDir(), "main.go")
 	if err := os.WriteFile(path, []byte(program), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	output, err := exec.Command("go", "run", path).CombinedOutput()
+	output, err := exec.Command("go", "run", "-gcflags="+randprog.AsWritten, path).CombinedOutput()
 	if err != nil {
 		t.Fatalf("go run: %v\n%s", err, output)
 	}
+	outputsOfGo[program] = string(output)
 	return string(output)
 }
 

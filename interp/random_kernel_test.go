@@ -11,12 +11,13 @@ import (
 	"testing"
 
 	"github.com/kiln-nb/kiln/devices"
+	"github.com/kiln-nb/kiln/internal/device/devicetest"
 	"github.com/kiln-nb/kiln/interp/internal/randkernel"
 	"github.com/kiln-nb/kiln/interp/internal/randprog"
 )
 
 var (
-	kernelCount  = flag.Int("kernels", 12, "how many random kernels to compare with compiled Go")
+	kernelCount  = flag.Int("kernels", devicetest.Sample(6, 60), "how many random kernels to compare with compiled Go")
 	shrinkKernel = flag.Bool("shrink", false, "show the least part of each random kernel that still goes wrong")
 )
 
@@ -61,7 +62,7 @@ func TestKernelsOnOtherThreadCounts(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the race detector would report the plain load that starts a compare-and-swap loop")
 	}
-	for _, threads := range []string{"1", "2", "16"} {
+	for _, threads := range devicetest.Sample([]string{"1", "16"}, []string{"1", "2", "3", "16"}) {
 		cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestScripts$/^contention$|^TestRandomKernels", "-kernels=2", "-seed=100"+threads, "-test.v")
 		cmd.Env = append(os.Environ(), "KILN_THREADS="+threads)
 		if out, err := cmd.CombinedOutput(); err != nil || !bytes.Contains(out, []byte("PASS: TestScripts/contention/")) {

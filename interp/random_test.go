@@ -6,11 +6,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kiln-nb/kiln/internal/device/devicetest"
 	"github.com/kiln-nb/kiln/interp/internal/randprog"
 )
 
 var (
-	randomCount = flag.Int("programs", 60, "how many random programs to compare with compiled Go")
+	randomCount = flag.Int("programs", devicetest.Sample(24, 300), "how many random programs to compare with compiled Go")
 	randomSeed  = flag.Uint64("seed", 1, "the seed of the first random program")
 )
 

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -131,15 +132,22 @@ func runCase(t *testing.T, cells []*scriptCell) {
 	}
 }
 
+var concurrency = regexp.MustCompile(`\b(go|chan|select|sync|atomic|context|time|http|runtime|iter)\b`)
+
+func (c *scriptCell) isConcurrent() bool { return c.interrupt || concurrency.MatchString(c.code) }
+
 func TestScripts(t *testing.T) {
 	paths, _ := filepath.Glob("testdata/*.cells")
 	for _, path := range paths {
 		// Short runs are for the race detector. A kernel's compare-and-swap loop starts with a plain load,
-		// which it would report, and the other two are long sums on one goroutine.
+		// which it would report, and the other two are long sums on one goroutine. Of other such cases it gets a quarter.
 		if testing.Short() && slices.Contains([]string{"contention.cells", "kernel_maths.cells", "gradients.cells"}, filepath.Base(path)) {
 			continue
 		}
-		for _, c := range readScript(t, path) {
+		for i, c := range readScript(t, path) {
+			if testing.Short() && i%4 > 0 && !slices.ContainsFunc(c.cells, (*scriptCell).isConcurrent) {
+				continue
+			}
 			t.Run(strings.TrimSuffix(filepath.Base(path), ".cells")+"/"+c.name, func(t *testing.T) { runCase(t, c.cells) })
 		}
 	}

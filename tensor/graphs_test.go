@@ -9,10 +9,11 @@ import (
 	"testing"
 
 	"github.com/kiln-nb/kiln/devices"
+	"github.com/kiln-nb/kiln/internal/device/devicetest"
 	"github.com/kiln-nb/kiln/tensor"
 )
 
-var graphCount = flag.Int("graphs", 60, "how many random graphs to try on each device, or to sample from")
+var graphCount = flag.Int("graphs", devicetest.Sample(40, 120), "how many random graphs to try on each device, or to sample from")
 
 // A twin is one expression, both as a lazy tensor and worked out plainly.
 type twin struct {

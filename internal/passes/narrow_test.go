@@ -11,6 +11,7 @@ import (
 
 	_ "github.com/kiln-nb/kiln/devices"
 	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/device/devicetest"
 	"github.com/kiln-nb/kiln/internal/interrupt"
 	"github.com/kiln-nb/kiln/internal/ir"
 	"github.com/kiln-nb/kiln/internal/origin"
@@ -193,7 +194,7 @@ func TestNarrowedCasts(t *testing.T) {
 
 // Casts from short integers, masks and branches give the values ranges, so that they take the short ways.
 func TestNarrowedRandomKernels(t *testing.T) {
-	for seed := range uint64(150) {
+	for seed := range devicetest.Sample[uint64](60, 300) {
 		tr := newTrial(seed, 200)
 		r, k := tr.random, []ir.Kind{ir.Int64, ir.Uint64}[seed%2]
 		values := []*ir.Value{tr.input(k), tr.Cast(tr.Task(), k), tr.param(k, tr.word(k))}

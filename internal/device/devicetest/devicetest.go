@@ -30,16 +30,27 @@ func Required() []string {
 	return strings.Fields(strings.ToUpper(strings.ReplaceAll(os.Getenv("KILN_TEST_DEVICES"), ",", " ")))
 }
 
+// Full reports whether KILN_TEST_FULL is set, which asks for the wide run of each test that otherwise takes a sample.
+func Full() bool { return os.Getenv("KILN_TEST_FULL") != "" }
+
+// Sample returns usual, or wide if KILN_TEST_FULL is set.
+func Sample[T any](usual, wide T) T {
+	if Full() {
+		return wide
+	}
+	return usual
+}
+
 // OneIn says what share of a wide test's cases d should take, if those on CPU are all that there is time for.
 // PoCL and lavapipe take many times as long to compile. With KILN_TEST_FULL set, every device takes all.
 func OneIn(d *device.Device) int {
 	switch {
-	case os.Getenv("KILN_TEST_FULL") != "":
+	case Full():
 		return 1
 	case d.Caps.Group > 0:
 		return 10
 	case d.Name == "LLVM":
-		return 2
+		return 3
 	}
 	return 1
 }

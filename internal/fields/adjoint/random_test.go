@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/kiln-nb/kiln/internal/device/devicetest"
 	"github.com/kiln-nb/kiln/internal/ir"
 )
 
@@ -150,7 +151,7 @@ func (g *generator) statement(depth int) {
 func TestRandomKernelsAgreeWithFiniteDifferences(t *testing.T) {
 	replace(t, &atomicCost, 0)
 	onEachDevice(t, func(t *testing.T, device string) {
-		for seed := range map[string]uint64{"CPU": 4, "GO": 80}[device] {
+		for seed := range map[string]uint64{"CPU": 2, "GO": 40}[device] * devicetest.Sample[uint64](1, 5) {
 			t.Run(fmt.Sprint(seed), func(t *testing.T) {
 				random := rand.New(rand.NewPCG(seed, 1))
 				a, b := randomKernel(random), randomKernel(random)

@@ -8,11 +8,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kiln-nb/kiln/internal/device/devicetest"
 	"github.com/kiln-nb/kiln/internal/fields/depend"
 )
 
 var (
-	loops     = flag.Uint64("loops", 1000, "how many random loops to examine")
+	loops     = flag.Uint64("loops", devicetest.Sample[uint64](500, 5000), "how many random loops to examine")
 	firstLoop = flag.Uint64("seed", 0, "the seed of the first")
 )
 

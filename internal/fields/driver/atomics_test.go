@@ -3,6 +3,7 @@ package driver_test
 import (
 	"fmt"
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -51,10 +52,10 @@ func bringing[T number](op ir.Op, i int) T {
 }
 
 // contend updates by every operation in each way that the driver treats differently.
-func contend[T number](t *testing.T, ops map[ir.Op]func(T, T) T) {
+func contend[T number](t *testing.T, which crowd, ops map[ir.Op]func(T, T) T) {
 	const turns, bins, start = 20_000, 3, 3
 	const rounds = 5 // in a single one, a sleeping thread may wake too late to contend
-	onQuickDevices(t, func(t *testing.T, r *rig) {
+	onDevices(t, which, func(t *testing.T, r *rig) {
 		var bodies []func(i *ir.Value)
 		var after []func()
 		type outcome struct{ got, want []T }
@@ -109,16 +110,21 @@ func contend[T number](t *testing.T, ops map[ir.Op]func(T, T) T) {
 }
 
 func TestContendedAtomicsLoseNoUpdate(t *testing.T) {
-	contend(t, withBits[int8]())
-	contend(t, withBits[int16]())
-	contend(t, withBits[int32]())
-	contend(t, withBits[int64]())
-	contend(t, withBits[uint8]())
-	contend(t, withBits[uint16]())
-	contend(t, withBits[uint32]())
-	contend(t, withBits[uint64]())
-	contend(t, arithmetic[float32]())
-	contend(t, arithmetic[float64]())
+	contend(t, quickDevices, withBits[int8]())
+	contend(t, quickDevices, arithmetic[float32]())
+	if os.Getenv(childMark) != "" && !*full {
+		return
+	}
+	contend(t, mainDevices, withBits[uint16]())
+	contend(t, mainDevices, withBits[int32]())
+	contend(t, mainDevices, withBits[uint64]())
+	contend(t, mainDevices, arithmetic[float64]())
+	if *full { // each width with its other sign
+		contend(t, everyDevice, withBits[uint8]())
+		contend(t, everyDevice, withBits[int16]())
+		contend(t, everyDevice, withBits[uint32]())
+		contend(t, everyDevice, withBits[int64]())
+	}
 }
 
 func TestEachOldValueIsSeenOnce(t *testing.T) {

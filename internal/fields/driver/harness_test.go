@@ -12,8 +12,9 @@ import (
 	"testing"
 	"unsafe"
 
-	_ "github.com/kiln-nb/kiln/devices"
+	"github.com/kiln-nb/kiln/devices"
 	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/device/devicetest"
 	"github.com/kiln-nb/kiln/internal/events"
 	"github.com/kiln-nb/kiln/internal/fields/driver"
 	"github.com/kiln-nb/kiln/internal/fields/routine"
@@ -69,21 +70,38 @@ func newRig(t testing.TB, d *device.Device) *rig {
 	return &rig{Builder: routine.NewBuilder("work", origin.At(1, 1, 1)), t: t, device: d, line: 1}
 }
 
+// A crowd says which devices a test is worth its time on. With -full, each is all of them.
+type crowd int
+
+const (
+	mainDevices  crowd = iota // CPU and GO
+	quickDevices              // all but those with work groups, which take long to compile and to launch
+	everyDevice
+)
+
 // onEveryDevice runs a test on the devices that work, and on a stand-in for one that is apart from the host.
-func onEveryDevice(t *testing.T, test func(*testing.T, *rig)) { onDevices(t, true, test) }
+func onEveryDevice(t *testing.T, test func(*testing.T, *rig)) { onDevices(t, everyDevice, test) }
 
-// onQuickDevices leaves out those with work groups, which take long to compile and to launch, unless -full is given.
-func onQuickDevices(t *testing.T, test func(*testing.T, *rig)) { onDevices(t, *full, test) }
+func onQuickDevices(t *testing.T, test func(*testing.T, *rig)) { onDevices(t, quickDevices, test) }
 
-var full = flag.Bool("full", false, "run every test on the devices with work groups too")
+var full = flag.Bool("full", devicetest.Full(), "run every test on every device")
 
-func onDevices(t *testing.T, withGroups bool, test func(*testing.T, *rig)) {
-	for _, status := range device.Report() {
-		if d, err := device.Find(status.Name); err == nil && (d.Caps.Group == 0 || withGroups && os.Getenv(childMark) == "") {
+func onDevices(t *testing.T, which crowd, test func(*testing.T, *rig)) {
+	if os.Getenv(childMark) != "" { // LLVM has the same threads as CPU, and the others have none
+		which = mainDevices
+	} else if *full {
+		which = everyDevice
+	}
+	names := []string{"CPU", "GO"}
+	if which > mainDevices {
+		names = devices.Available()
+	}
+	for _, name := range names {
+		if d, err := device.Find(name); err == nil && (d.Caps.Group == 0 || which == everyDevice) {
 			t.Run(d.Name, func(t *testing.T) { test(t, newRig(t, d)) })
 		}
 	}
-	if apart, _ := newMetered("APART", nil); os.Getenv(childMark) == "" {
+	if apart, _ := newMetered("APART", nil); which > mainDevices {
 		t.Run(apart.Name, func(t *testing.T) { test(t, newRig(t, apart)) })
 	}
 }

@@ -88,9 +88,13 @@ func TestGoroutinesShareAPlan(t *testing.T) {
 
 func TestEachIndexOfAGridIsVisitedOnce(t *testing.T) {
 	shapes := [][]int{{1, 1}, {3 << 16}, {2, 5 << 15}, {3, 70_001}, {70_001, 3}, {301, 299}, {2, 3, 20_011}, {41, 43, 47}, {20_011, 2, 3}, {5, -1}, {0, 4, 4}}
-	for _, shape := range shapes {
+	for i, shape := range shapes {
 		for _, fixed := range []bool{false, true} {
-			onQuickDevices(t, func(t *testing.T, r *rig) {
+			which := mainDevices
+			if i%3 == 0 {
+				which = quickDevices
+			}
+			onDevices(t, which, func(t *testing.T, r *rig) {
 				size, lengths := 1, []*ir.Value{}
 				for _, n := range shape {
 					size, lengths = size*max(n, 0), append(lengths, map[bool]func(int) *ir.Value{false: r.param, true: r.int}[fixed](n))

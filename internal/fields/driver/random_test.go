@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/kiln-nb/kiln/internal/device/devicetest"
 	"github.com/kiln-nb/kiln/internal/fields/routine"
 	"github.com/kiln-nb/kiln/internal/ir"
 )
@@ -157,9 +158,9 @@ func (c *composer) compound(depth int, x term) func() {
 
 func TestRandomRoutinesDoWhatTheyWouldInOrder(t *testing.T) {
 	onEveryDevice(t, func(t *testing.T, r *rig) {
-		seeds := uint64(8)
+		seeds := devicetest.Sample[uint64](4, 8)
 		if r.device.Name == "GO" { // which compiles in no time
-			seeds = 300
+			seeds = devicetest.Sample[uint64](120, 1000)
 		} else if r.device.Caps.Apart && *full {
 			seeds = 40
 		}

@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/device/devicetest"
 	"github.com/kiln-nb/kiln/internal/fields/storage/internal/trial"
 	"github.com/kiln-nb/kiln/internal/ir"
 )
@@ -250,14 +251,14 @@ func exercise(t *testing.T, seed uint64, d *device.Device) {
 }
 
 func TestRandomTreesFromGo(t *testing.T) {
-	for seed := range uint64(300) {
+	for seed := range devicetest.Sample[uint64](120, 600) {
 		exercise(t, seed, nil)
 	}
 }
 
 func TestRandomTreesFromKernels(t *testing.T) {
 	trial.OnDevices(t, func(t *testing.T, d *device.Device) {
-		for seed := range map[string]uint64{"GO": 200, "CPU": 24}[d.Name] {
+		for seed := range map[string]uint64{"GO": 70, "CPU": 8}[d.Name] * devicetest.Sample[uint64](1, 5) {
 			exercise(t, 1000+seed, d)
 		}
 	})

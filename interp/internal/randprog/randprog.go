@@ -54,6 +54,10 @@ func (p Program) Source() string {
 	return fmt.Sprintf("%s\n%s\nfunc main() { %s() }\n", p.Prelude, p.Decls, p.Entry)
 }
 
+// AsWritten has Go's compiler round each product, as Kiln does, where on arm64 it would fuse a*b + c.
+// It also leaves out optimising, which takes most of the time and must not change the output.
+const AsWritten = "-N -l -d=fmahash=qn"
+
 // Outputs returns what each program prints when compiled. It builds one binary, in the empty folder dir.
 func Outputs(dir string, programs []Program) ([]string, error) {
 	const separator = "\x00end\x00"
@@ -66,8 +70,7 @@ func Outputs(dir string, programs []Program) ([]string, error) {
 	if err := os.WriteFile(path, fmt.Appendf(nil, "%s\n%s\nfunc main() {\n%s}\n", programs[0].Prelude, &decls, &calls), 0o600); err != nil {
 		return nil, err
 	}
-	// Optimising takes most of the time, and must not change the output.
-	output, err := exec.Command("go", "run", "-gcflags=-N -l", path).CombinedOutput()
+	output, err := exec.Command("go", "run", "-gcflags="+AsWritten, path).CombinedOutput()
 	if err != nil {
 		return nil, fmt.Errorf("go run: %w\n%s", err, output[max(0, len(output)-2000):])
 	}

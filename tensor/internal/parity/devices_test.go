@@ -46,11 +46,14 @@ func (tr trial) outcome(t *testing.T, r row, operands []any) (results []array, e
 func TestOnlyFloat64NeedsFloat64(t *testing.T) {
 	defer device.Use(core.DefaultDevice())
 	full, narrow := devicetest.Find(t, "GO"), devicetest.Apart("NARROW", ir.Float64)
-	compared, refused := 0, 0
+	compared, refused, random := 0, 0, rand.New(rand.NewPCG(*seedFlag, 0))
 	for i, r := range table {
 		for j, tr := range r.trials() {
 			// The first layout meets every dtype, and Uint64 is the one that is promoted to Float64.
 			if tr.first != tensor.Float32 && tr.first != tensor.Uint64 && tr.other != tensor.Uint64 && (tr.layout != r.layouts[0] || tr.first != tr.other) {
+				continue
+			}
+			if tr.isSpared(random) {
 				continue
 			}
 			want, failure := tr.outcome(t, r, tr.madeOn(full, i<<16+j))

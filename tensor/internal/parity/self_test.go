@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/kiln-nb/kiln/devices"
+	"github.com/kiln-nb/kiln/internal/device/devicetest"
 	"github.com/kiln-nb/kiln/tensor"
 )
 
@@ -75,8 +76,8 @@ type twin struct {
 func TestFusingChangesNoBit(t *testing.T) {
 	// Bitcast would show the sign of a NaN, which C compilers do not keep.
 	rows := slices.DeleteFunc(slices.Concat(elementwise, elementwise, views, casts()), func(r row) bool { return r.name() == "Bitcast" })
-	onEachDevice(t, 30, func(t *testing.T, oneIn int) {
-		for seed := range 400 / oneIn {
+	onEachDevice(t, 20, func(t *testing.T, oneIn int) {
+		for seed := range devicetest.Sample(200, 400) / oneIn {
 			random := rand.New(rand.NewPCG(*seedFlag, uint64(seed)))
 			var pool []twin
 			for _, shape := range []string{"3x4x5", "3x4x5", "4x1", "5"} {

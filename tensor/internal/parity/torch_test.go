@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kiln-nb/kiln/internal/device/devicetest"
 	"github.com/kiln-nb/kiln/tensor"
 	"github.com/kiln-nb/kiln/tensor/internal/core"
 )
@@ -42,7 +43,7 @@ func TestAgreesWithPyTorch(t *testing.T) {
 				compared := 0
 				for j, tr := range r.trials() {
 					random := rand.New(rand.NewPCG(*seedFlag, uint64(i<<16+j)))
-					if random.IntN(oneIn) > 0 || !tr.isSupported() {
+					if random.IntN(oneIn) > 0 || !tr.isSupported() || oneIn == 1 && tr.isSpared(random) {
 						continue
 					}
 					operands := tr.operands(random)
@@ -59,6 +60,12 @@ func TestAgreesWithPyTorch(t *testing.T) {
 		}
 		t.Logf("compared %d cases", total)
 	})
+}
+
+// isSpared leaves out most pairs of two dtypes, unless KILN_TEST_FULL is set. They are most of the trials,
+// and all operations promote by one rule, so each pair is still met in several rows.
+func (tr trial) isSpared(random *rand.Rand) bool {
+	return tr.first != tr.other && random.IntN(devicetest.Sample(4, 1)) > 0
 }
 
 // tolerance is that of the coarsest float in a trial, or of Float32 if it has none.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/device/devicetest"
 	"github.com/kiln-nb/kiln/internal/fields/storage/internal/trial"
 	"github.com/kiln-nb/kiln/internal/ir"
 )
@@ -121,9 +122,9 @@ func (m model) encode(x float32) uint32 {
 	return m.code(x < 0, sort.Search(m.top(x < 0), func(n int) bool { return size.Cmp(m.tie(n+1)) < 0 }))
 }
 
-// codes returns every bit pattern of a format of up to 16 bits, and a sample of a wider one's.
+// codes returns every bit pattern of a format of up to 10 bits, or 16 with KILN_TEST_FULL, and a sample of a wider one's.
 func codes(f Format, random *rand.Rand) (all []uint32) {
-	if f.Bits() <= 16 {
+	if f.Bits() <= devicetest.Sample(10, 16) {
 		for code := range uint32(1) << f.Bits() {
 			all = append(all, code)
 		}
@@ -234,7 +235,11 @@ func TestKernelsAgreeWithGo(t *testing.T) {
 	}
 	const batch = 48 // formats in one kernel, since each kernel costs a run of the C compiler
 	trial.OnDevices(t, func(t *testing.T, d *device.Device) {
-		for first := 0; first < len(formats); first += batch {
+		step := 1
+		if d.Name == "CPU" {
+			step = devicetest.Sample(5, 1)
+		}
+		for first := 0; first < len(formats); first += batch * step {
 			b := ir.NewBuilder("formats")
 			in, out := b.Argument(ir.Uint32), b.Argument(ir.Uint32)
 			var inputs, want []uint32
@@ -245,7 +250,7 @@ func TestKernelsAgreeWithGo(t *testing.T) {
 					inputs, want, owners = append(inputs, word), append(want, inGo(word)), append(owners, f)
 				}
 			}
-			for n := first; n < min(first+batch, len(formats)); n++ {
+			for n := first; n < min(first+batch*step, len(formats)); n += step {
 				f, values := formats[n], allValues[n]
 				for _, code := range allCodes[n] {
 					values = append(values, f.Decode(code))

@@ -3,10 +3,12 @@ package main
 import (
 	"bytes"
 	"os"
+	"runtime/debug"
 	"testing"
 )
 
 func TestConstantsAreCurrent(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(2000)) // nearly all that it allocates is garbage at once
 	for name, path := range map[string]string{
 		"maths":   "../../constants.go",
 		"prelude": "../../../../interp/internal/compute/prelude/polynomials.go",
