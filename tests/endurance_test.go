@@ -52,8 +52,9 @@ func TestTenThousandCells(t *testing.T) {
 	type planned struct{ id, code, section, want string }
 	random, total, executions := rand.New(rand.NewPCG(1, 2)), 0, 1.0
 	plan := func(i int) planned {
-		code, section, want := "", "result", "%d"
-		switch kind := random.IntN(40); kind {
+		var code string
+		section, want := "result", "%d"
+		switch random.IntN(40) {
 		case 0, 1, 2:
 			return planned{code: "total += absent", section: "error", want: "undefined: absent"}
 		case 3:

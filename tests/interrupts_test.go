@@ -27,7 +27,7 @@ func filesUnder(folder string) (paths []string) {
 	return paths
 }
 
-// Version n of a file is full of n. It must be whole, and the latest that was saved or the one after.
+// Version n of a file is full of n. A sound file is whole, and is the last version that was saved or the next.
 const versionedFile = `n := 0
 func version(n int) *tensor.Tensor { return tensor.Ones(1<<20).Mul(float64(n)) }
 func sound(x *tensor.Tensor, err error) bool {

@@ -60,7 +60,8 @@ func TestARunWritesThroughALink(t *testing.T) {
 		cmd := exec.Command(kiln(), "run", path, "-o", "link.ipynb")
 		cmd.Dir = folder
 		expect(t, cmd, 0)
-		if must(os.Readlink(filepath.Join(folder, "link.ipynb"))) != "target.ipynb" || !json.Valid(must(os.ReadFile(filepath.Join(folder, "target.ipynb")))) {
+		target, _ := os.Readlink(filepath.Join(folder, "link.ipynb"))
+		if saved, _ := os.ReadFile(filepath.Join(folder, "target.ipynb")); target != "target.ipynb" || !json.Valid(saved) {
 			t.Errorf("the folder has %v", filesUnder(folder))
 		}
 	}

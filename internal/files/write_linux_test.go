@@ -26,13 +26,14 @@ func writeNew(w io.Writer) error {
 func TestAnUnfinishedWriteLeavesNoTrace(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(0, os.WriteFile("a", []byte("old"), 0o600))
-	for want, end := range map[error]func() error{
-		io.ErrShortWrite: func() error { return io.ErrShortWrite },
-		interrupt.Err:    func() error { interrupt.Raise(); return nil },
-	} {
+	for _, want := range []error{io.ErrShortWrite, interrupt.Err} {
 		err := Write("a", func(w io.Writer) error {
 			must(w.Write(make([]byte, 1<<20)))
-			return end()
+			if !errors.Is(want, interrupt.Err) {
+				return want
+			}
+			interrupt.Raise() // too late for any write to notice
+			return nil
 		})
 		if !errors.Is(err, want) || string(must(os.ReadFile("a"))) != "old" || len(must(os.ReadDir("."))) != 1 {
 			t.Errorf("got %v, want %v; the folder has %v", err, want, must(os.ReadDir(".")))
