@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"strconv"
+
+	"github.com/kiln-nb/kiln/internal/ints"
 )
 
 // An atom names an integer that is not taken apart. Its bits hold, from the top, a class, a serial
@@ -227,7 +229,7 @@ func (p poly) content() int64 {
 	var g int64
 	for _, t := range p.terms {
 		if t.atoms[0] != 0 {
-			g = gcd(g, t.factor)
+			g = ints.GCD(g, t.factor)
 		}
 	}
 	return g
@@ -250,13 +252,6 @@ func (p poly) reduced() poly {
 		}
 	}
 	return out
-}
-
-func gcd(a, b int64) int64 {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return max(a, -a)
 }
 
 // absolute makes each factor positive.

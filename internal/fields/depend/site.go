@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/kiln-nb/kiln/internal/fields/routine"
+	"github.com/kiln-nb/kiln/internal/ints"
 	"github.com/kiln-nb/kiln/internal/ir"
 )
 
@@ -161,7 +162,7 @@ func (s *survey) hull(family []*site) *site {
 		for _, t := range family {
 			d := t.coordinates[axis].minus(base.poly)
 			above, below = above.greatest(d), below.greatest(d.negated())
-			spacing = spacing.merge(d, func(a, b int64) (int64, bool) { return gcd(a, b), true })
+			spacing = spacing.merge(d, func(a, b int64) (int64, bool) { return ints.GCD(a, b), true })
 			f.needs = both(f.needs, t.coordinates[axis].needs)
 		}
 		f.poly = f.minus(below)

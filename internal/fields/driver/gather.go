@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/kiln-nb/kiln/internal/fields/routine"
+	"github.com/kiln-nb/kiln/internal/ints"
 	"github.com/kiln-nb/kiln/internal/ir"
 )
 
@@ -73,18 +74,11 @@ func (f *facts) apart(u, v *ir.Value) bool {
 			if index, known := constant(access.Args[a.Axes()+i]); known {
 				gap += sign * index * step.Stride
 			} else {
-				period = gcd(period, step.Stride)
+				period = ints.GCD(period, step.Stride)
 			}
 		}
 	}
 	return gap != 0 && (period == 0 || gap%period != 0)
-}
-
-func gcd(a, b int) int {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
 }
 
 // gatherable returns the actions in a loop that can have accumulators.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/ints"
 	"github.com/kiln-nb/kiln/internal/ir"
 )
 
@@ -82,11 +83,11 @@ func (t *tiling) boxFor(lengths []int) (b box) {
 		if a.bits = left; axis > 0 {
 			a.bits = min(left, bits.Len(uint(n-1)))
 		}
-		a.turns, a.pieces, left = 1, ceilDiv(n, 1<<a.bits), left-a.bits
+		a.turns, a.pieces, left = 1, ints.CeilDiv(n, 1<<a.bits), left-a.bits
 	}
 	turns := 1.0
 	double := func(axis int) {
-		turns, b[axis].turns, b[axis].pieces = 2*turns, 2*b[axis].turns, ceilDiv(b[axis].pieces, 2)
+		turns, b[axis].turns, b[axis].pieces = 2*turns, 2*b[axis].turns, ints.CeilDiv(b[axis].pieces, 2)
 	}
 	// Going down the rows, a stencil finds most of what it reads in the nearest cache.
 	for axis := 0; axis < len(lengths) && turns < float64(t.turns) && b.groups() >= float64(2*t.enough); {

@@ -2,6 +2,7 @@ package driver
 
 import (
 	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/ints"
 	"github.com/kiln-nb/kiln/internal/ir"
 )
 
@@ -100,24 +101,22 @@ func (g *grid) cut(f *frame, lengths []int, wanted int) int {
 		if a.whole {
 			continue
 		}
-		chunk := ceilDiv(n, wanted/tasks)
+		chunk := ints.CeilDiv(n, wanted/tasks)
 		if a.strip != 0 {
-			chunk = ceilDiv(chunk, a.strip) * a.strip
+			chunk = ints.RoundUp(chunk, a.strip)
 		} else if axis == g.lanes && chunk <= n/2 {
 			// Whole vectors and cache lines are best, though not at the price of idle threads.
 			unit := min(max(g.caps.VectorBytes/4, 1), 64)
-			if rounded := ceilDiv(chunk, unit) * unit; tasks*ceilDiv(n, rounded) >= min(wanted, g.caps.Threads) {
+			if rounded := ints.RoundUp(chunk, unit); tasks*ints.CeilDiv(n, rounded) >= min(wanted, g.caps.Threads) {
 				chunk = rounded
 			}
 		}
 		f.set(a.chunk, chunk)
-		f.set(a.pieces, ceilDiv(n, chunk))
-		tasks *= ceilDiv(n, chunk)
+		f.set(a.pieces, ints.CeilDiv(n, chunk))
+		tasks *= ints.CeilDiv(n, chunk)
 	}
 	return tasks
 }
-
-func ceilDiv(n, d int) int { return (n-1)/d + 1 }
 
 // A span is the Indices from lo up to hi.
 type span struct {

@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"slices"
 	"unsafe"
+
+	"github.com/kiln-nb/kiln/internal/ints"
 )
 
 // This file reaches all of a field's cells from Go.
@@ -113,7 +115,7 @@ func (l *Layout) fillWords(data []byte, r run, v unsafe.Pointer) {
 	for i := range perWord {
 		word |= uint64(l.format.Encode(*(*uint32)(v))) << (i * l.format.Bits())
 	}
-	for i := range ceilDiv(r.count, perWord) {
+	for i := range ints.CeilDiv(r.count, perWord) {
 		move(pointer(data, r.at+i*l.stride), unsafe.Pointer(&word), l.stride)
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+
+	"github.com/kiln-nb/kiln/internal/ints"
 )
 
 // A level is the arrangement of one node. It leads to no memory, so compiled code may keep it.
@@ -71,8 +73,7 @@ func product(lengths []int) int {
 	return n
 }
 
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
-func roundUp(a, b int) int { return min(ceilDiv(a, b)*b, tooLarge) }
+func roundUp(a, b int) int { return min(ints.RoundUp(a, b), tooLarge) }
 
 func (v *level) hasBlocks() bool    { return v.kind == Pointer || v.kind == Dynamic }
 func (v *level) isSummarised() bool { return v.kind != Dynamic && v.table > 0 }
@@ -94,7 +95,9 @@ func (v *level) slots() int {
 }
 
 // blockUnits returns the size of a Pointer's block, or of a list's first chunk.
-func (v *level) blockUnits() int { return max(1, ceilDiv(times(v.cellSize, 1<<v.firstChunk), unit)) }
+func (v *level) blockUnits() int {
+	return max(1, ints.CeilDiv(times(v.cellSize, 1<<v.firstChunk), unit))
+}
 
 // arrange sets the offsets of all that is under v, and adds the sizes of its blocks, in units, to pools.
 func (v *level) arrange(pools *[]int) {
@@ -132,11 +135,11 @@ func (v *level) prune() bool {
 func (v *level) arrangeContainer(pools *[]int) {
 	v.lengths = slices.Clone(v.shape)
 	if last := len(v.shape) - 1; v.kind == Packed {
-		v.lengths[last] = ceilDiv(v.shape[last], v.perWord)
+		v.lengths[last] = ints.CeilDiv(v.shape[last], v.perWord)
 	}
 	v.count = product(v.lengths)
 	if v.kind.isSparse() && v.count > leastSummarised {
-		v.table = 4 * ceilDiv(v.count, 32*groupCells)
+		v.table = 4 * ints.CeilDiv(v.count, 32*groupCells)
 	}
 	v.pool = len(*pools)
 	switch v.kind {
@@ -144,7 +147,7 @@ func (v *level) arrangeContainer(pools *[]int) {
 		v.size = times(v.count, v.cellSize)
 		return
 	case Bitmasked:
-		v.cells = roundUp(v.table+4*ceilDiv(v.count, 32), v.align)
+		v.cells = roundUp(v.table+4*ints.CeilDiv(v.count, 32), v.align)
 		v.size = v.cells + times(v.count, v.cellSize)
 	case Pointer:
 		v.size, v.align = v.table+times(v.count, 4), 4

@@ -8,11 +8,13 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/kiln-nb/kiln/internal/ints"
 )
 
 // resident returns how much of a reservation has pages, or -1 if it is no longer mapped.
 func resident(data []byte) (bytes int) {
-	states := make([]byte, ceilDiv(len(data), os.Getpagesize()))
+	states := make([]byte, ints.CeilDiv(len(data), os.Getpagesize()))
 	if _, _, errno := unix.Syscall(unix.SYS_MINCORE, uintptr(unsafe.Pointer(&data[0])), uintptr(len(data)), uintptr(unsafe.Pointer(&states[0]))); errno != 0 {
 		return -1
 	}

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/ints"
 )
 
 const (
@@ -42,7 +43,7 @@ type mirror struct {
 
 // newMirror returns a mirror whose pages are all said to be the same on both sides.
 func newMirror(d *device.Device, block *device.Block, data []byte) *mirror {
-	r := &mirror{device: d, block: block, bytes: data, pages: make([]side, ceilDiv(len(data), pageBytes))}
+	r := &mirror{device: d, block: block, bytes: data, pages: make([]side, ints.CeilDiv(len(data), pageBytes))}
 	r.count[onBoth] = len(r.pages)
 	return r
 }
@@ -52,7 +53,7 @@ func (r *mirror) pagesOf(at, size int) (first, end int) {
 	if size == 0 {
 		return 0, 0
 	}
-	return min(at/pageBytes, len(r.pages)), min(ceilDiv(at+size, pageBytes), len(r.pages))
+	return min(at/pageBytes, len(r.pages)), min(ints.CeilDiv(at+size, pageBytes), len(r.pages))
 }
 
 func (r *mirror) mark(first, end int, s side) {
@@ -106,7 +107,7 @@ func (r *mirror) prepare(at, size int, u use) error {
 	defer r.Unlock()
 	first, end := r.pagesOf(at, size)
 	if u == replacing {
-		lo, hi := ceilDiv(at, pageBytes), (at+size)/pageBytes
+		lo, hi := ints.CeilDiv(at, pageBytes), (at+size)/pageBytes
 		if at+size >= len(r.bytes) {
 			hi = len(r.pages)
 		}

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"sync/atomic"
 
+	"github.com/kiln-nb/kiln/internal/ints"
 	"github.com/kiln-nb/kiln/internal/ir"
 )
 
@@ -53,7 +54,7 @@ func (f *Field) announceAll(a HostAccess) {
 		for r := range f.runs(a.Writes) {
 			cells, size := r.count, l.member.size
 			if l.PacksCells {
-				cells = ceilDiv(cells, f.level.perWord)
+				cells = ints.CeilDiv(cells, f.level.perWord)
 			}
 			if size == l.stride {
 				cells, size = 1, cells*size

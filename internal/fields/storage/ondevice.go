@@ -8,6 +8,7 @@ import (
 
 	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/interrupt"
+	"github.com/kiln-nb/kiln/internal/ints"
 	"github.com/kiln-nb/kiln/internal/ir"
 	"github.com/kiln-nb/kiln/internal/origin"
 )
@@ -59,7 +60,7 @@ func (c chore) run(size int, pattern []uint32, blocks ...*device.Block) error {
 	if size == 0 {
 		return nil
 	}
-	at, words := origin.Current(), ceilDiv(size, 4)
+	at, words := origin.Current(), ints.CeilDiv(size, 4)
 	known, ok := chores.Load(c)
 	if !ok {
 		p, err := c.device.Program(c.kernel())
@@ -71,7 +72,7 @@ func (c chore) run(size int, pattern []uint32, blocks ...*device.Block) error {
 		}
 		known, _ = chores.LoadOrStore(c, p)
 	}
-	l := &device.Launch{Tasks: ceilDiv(words, wordsOfTask), Scalars: []uint64{uint64(words)}, Work: words, Stop: interrupt.Begin()}
+	l := &device.Launch{Tasks: ints.CeilDiv(words, wordsOfTask), Scalars: []uint64{uint64(words)}, Work: words, Stop: interrupt.Begin()}
 	for _, word := range pattern {
 		l.Scalars = append(l.Scalars, uint64(word))
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kiln-nb/kiln/internal/fields/storage/quant"
+	"github.com/kiln-nb/kiln/internal/ints"
 )
 
 // This file describes a tree to those who only look. Nothing here fixes a layout or activates a cell.
@@ -190,7 +191,7 @@ func (h *heap) census(v *level, at, own int) (active, bytes int) {
 		spanned = v.count
 	}
 	if v.kind == Bitmasked {
-		return active, v.table + 4*ceilDiv(spanned, 32) + spanned*own
+		return active, v.table + 4*ints.CeilDiv(spanned, 32) + spanned*own
 	}
 	return active, v.table + 4*spanned + active*(own+v.blockUnits()*unit-v.cellSize)
 }

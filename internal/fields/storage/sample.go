@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln-nb/kiln/internal/fields/storage/element"
+	"github.com/kiln-nb/kiln/internal/ints"
 	"github.com/kiln-nb/kiln/internal/ir"
 )
 
@@ -22,7 +23,7 @@ func (f *Field) Sample(most int, visit func(index []int, lanes []float64)) (acti
 	e, random := f.Element, rand.New(rand.NewPCG(1, 1))
 	cell, size := reflect.New(e.Go).UnsafePointer(), e.Kind.Size()
 	lanes := make([]float64, e.Size/size)
-	gap, next := ceilDiv(active, most), 0
+	gap, next := ints.CeilDiv(active, most), 0
 	for index, count := range f.rows {
 		last := len(index) - 1
 		for start := index[last]; next < count; next += 1 + random.IntN(2*max(1, gap)-1) {

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/kiln-nb/kiln/internal/fields/storage/pages"
+	"github.com/kiln-nb/kiln/internal/ints"
 )
 
 // In this file, at is the offset of a container of the level v, unless it says cell.
@@ -279,7 +280,7 @@ func (h *heap) sweepOne(v *level, at, n int) {
 func (h *heap) tidy(v *level, at, from, to int) bool {
 	first, words := from, to-from
 	if v.kind == Bitmasked {
-		first, words = from/32, ceilDiv(to-from, 32)
+		first, words = from/32, ints.CeilDiv(to-from, 32)
 	}
 	if slices.ContainsFunc(h.words(at+v.table+4*first, words), func(word int32) bool { return word != 0 }) {
 		return false
@@ -326,7 +327,7 @@ func (h *heap) usage(path []step, cell int) (tables, cells int) {
 		tables = v.table + 4*spanned
 	}
 	if v.kind == Bitmasked {
-		if tables = v.table + 4*ceilDiv(spanned, 32); !v.holdsSparse {
+		if tables = v.table + 4*ints.CeilDiv(spanned, 32); !v.holdsSparse {
 			add(0, spanned)
 			return tables, cells
 		}

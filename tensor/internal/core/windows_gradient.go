@@ -1,6 +1,7 @@
 package core
 
 import (
+	"github.com/kiln-nb/kiln/internal/ints"
 	"github.com/kiln-nb/kiln/tensor/internal/graph"
 	"github.com/kiln-nb/kiln/tensor/internal/index"
 )
@@ -37,7 +38,7 @@ func imageGradient(g, w Value, stride int, offset [2]int, shape []int) Value {
 	var sum Value
 	size := [2]int{max(height, offset[0]+shape[1]), max(width, offset[1]+shape[2])}
 	stride = min(stride, max(size[0], size[1])) // past which only the first window meets the images
-	taps, depth := ceilDiv(height, stride)*ceilDiv(width, stride), height*width*channels
+	taps, depth := ints.CeilDiv(height, stride)*ints.CeilDiv(width, stride), height*width*channels
 	asConvolution := float64(taps*outs) * max(fewestColumns, float64(stride)*float64(stride*channels))
 	switch {
 	case asConvolution > float64(depth*(outs+priceOfStoring)) && (taps == 1 || depth <= mostStoredWindows*outs):
@@ -53,8 +54,6 @@ func imageGradient(g, w Value, stride int, offset [2]int, shape []int) Value {
 		shifted(1, -offset[0], shape[1]).shifted(2, -offset[1], shape[2])
 }
 
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
-
 // byWindows covers images of at least that size. One product gives each window's gradient, and those are added up.
 func byWindows(g, w Value, stride int, size [2]int) Value {
 	batch, down, across, outs := g.shape[0], g.shape[1], g.shape[2], g.shape[3]
@@ -68,8 +67,8 @@ func byWindows(g, w Value, stride int, size [2]int) Value {
 
 // byPhases does the same by one convolution without a stride, whose channels are each square of stride × stride pixels.
 func byPhases(g, w Value, stride int, size [2]int) Value {
-	rows, columns, channels, outs := ceilDiv(w.shape[0], stride), ceilDiv(w.shape[1], stride), w.shape[2], w.shape[3]
-	down, across := ceilDiv(size[0], stride), ceilDiv(size[1], stride)
+	rows, columns, channels, outs := ints.CeilDiv(w.shape[0], stride), ints.CeilDiv(w.shape[1], stride), w.shape[2], w.shape[3]
+	down, across := ints.CeilDiv(size[0], stride), ints.CeilDiv(size[1], stride)
 	phases := w.shifted(0, 0, rows*stride).shifted(1, 0, columns*stride).Reshape(rows, stride, columns, stride, channels, outs).
 		Flip(0).Flip(2).Permute(0, 2, 5, 1, 3, 4).Reshape(rows, columns, outs, -1)
 	squares := convolve(g, phases, 1, [2]int{rows - 1, columns - 1}, [2]int{down + rows - 1, across + columns - 1})

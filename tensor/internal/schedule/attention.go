@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/ints"
 	"github.com/kiln-nb/kiln/internal/ir"
 	"github.com/kiln-nb/kiln/tensor/internal/graph"
 	"github.com/kiln-nb/kiln/tensor/internal/index"
@@ -72,7 +73,7 @@ func (r *reader) writeAttention() {
 		own, other = other, own
 	}
 	a.band = r.newBand(own, other, a.Depth+a.Width, a.Causal)
-	bands := ceilDiv(own, a.span())
+	bands := ints.CeilDiv(own, a.span())
 	parts := bands
 	if a.job == graph.ByAll {
 		parts = a.Parts

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"github.com/kiln-nb/kiln/internal/ints"
 	"github.com/kiln-nb/kiln/internal/ir"
 	"github.com/kiln-nb/kiln/tensor/internal/graph"
 	"github.com/kiln-nb/kiln/tensor/internal/index"
@@ -53,7 +54,7 @@ func (r *reader) newBand(own, other, columns int, triangular bool) *band {
 	b.vectors, b.block = max(1, caps.Registers/8), min(other, blockRows)
 	switch {
 	case inCrews(n):
-		b.lanes, b.vectors, b.threads, b.thread = 1, min(2, ceilDiv(512, columns*size)), min(bandThreads, caps.Group), r.Thread()
+		b.lanes, b.vectors, b.threads, b.thread = 1, min(2, ints.CeilDiv(512, columns*size)), min(bandThreads, caps.Group), r.Thread()
 		// Each of up to five sheets is aligned, and may have a few more columns.
 		b.block = floorPower(min(b.block/2, (caps.SharedBytes-5*ir.SharedAlignment)/size/(columns+20)))
 		r.Kernel().Group = b.threads
@@ -63,24 +64,22 @@ func (r *reader) newBand(own, other, columns int, triangular bool) *band {
 		if b.zips = b.lanes > 1; triangular && own <= shortTriangle {
 			b.vectors = min(b.vectors, 2)
 		}
-		b.vectors = equalParts(ceilDiv(own, b.lanes), b.vectors)
+		b.vectors = equalParts(ints.CeilDiv(own, b.lanes), b.vectors)
 	}
 	b.mostRows = min(12, (caps.Registers-b.vectors-1)/b.vectors)
 	if inCrews(n) {
 		b.mostRows = min(8, b.block)
 	}
-	b.block = roundUp(b.block, b.tileRows(b.block))
+	b.block = ints.RoundUp(b.block, b.tileRows(b.block))
 	return b
 }
 
-func roundUp(n, unit int) int { return ceilDiv(n, unit) * unit }
-
 // equalParts returns the size of the fewest equal parts that cover n, none larger than most.
-func equalParts(n, most int) int { return ceilDiv(n, ceilDiv(n, most)) }
+func equalParts(n, most int) int { return ints.CeilDiv(n, ints.CeilDiv(n, most)) }
 
 // tileRows returns the height of the tiles that cover n rows soonest. Starting a tile costs about a quarter of a row.
 func (b *band) tileRows(n int) int {
-	cost := func(rows int) int { return ceilDiv(n, rows) * (4*rows + 1) }
+	cost := func(rows int) int { return ints.CeilDiv(n, rows) * (4*rows + 1) }
 	best := b.mostRows
 	for rows := best - 1; rows >= max(1, min(n, 2*b.mostRows/3)); rows-- {
 		if cost(rows) < cost(best) {
@@ -176,7 +175,7 @@ func (b *band) whole(columns int) int {
 	if !b.zips {
 		return columns
 	}
-	return roundUp(columns, b.lanes*equalParts(ceilDiv(columns, b.lanes), b.vectors))
+	return ints.RoundUp(columns, b.lanes*equalParts(ints.CeilDiv(columns, b.lanes), b.vectors))
 }
 
 // copyBand copies the band's rows of m as they lie.
@@ -216,7 +215,7 @@ func (b *band) transpose(to, from sheet, rows, columns int) {
 
 // newSums returns a turned band of zeros.
 func (b *band) newSums(columns int) sheet {
-	rows := max(b.whole(columns), roundUp(columns, b.tileRows(columns)))
+	rows := max(b.whole(columns), ints.RoundUp(columns, b.tileRows(columns)))
 	s := b.newSheet(rows, columns, b.width())
 	b.along(rows*s.step, func(i *ir.Value) { b.Store(s.buffer, i, b.number(0, 1)) })
 	return s
@@ -277,7 +276,7 @@ func (b *band) meet() {
 
 // copyBlock copies the block's rows of m, as whole tiles.
 func (b *band) copyBlock(m matrix) sheet {
-	wide := roundUp(m.columns, b.tileRows(m.columns))
+	wide := ints.RoundUp(m.columns, b.tileRows(m.columns))
 	if inCrews(m.node) {
 		s := sheet{b.Shared(b.kind, b.block*wide), m.columns, wide}
 		b.For(b.thread, b.Index(b.block*wide), b.threads, func(i *ir.Value) {
@@ -385,7 +384,7 @@ func (b *band) addProduct(sums, block, weights sheet, factors []*ir.Value) {
 // block's rows of the matrix that starts there in the result. No other task may use those.
 func (b *band) addToOther(start index.Expr, weights, plain sheet, factor float64) {
 	s, rows := b.newSheet(b.block, plain.columns, plain.step), b.tileRows(b.block)
-	vectors := equalParts(ceilDiv(plain.columns, b.lanes), b.vectors)
+	vectors := equalParts(ints.CeilDiv(plain.columns, b.lanes), b.vectors)
 	if !b.zips {
 		vectors = 1
 	}

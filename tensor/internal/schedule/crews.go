@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/kiln-nb/kiln/internal/ints"
 	"github.com/kiln-nb/kiln/internal/ir"
 	"github.com/kiln-nb/kiln/tensor/internal/graph"
 	"github.com/kiln-nb/kiln/tensor/internal/index"
@@ -140,7 +141,7 @@ func (r *reader) writeTurned() {
 	s := r.stage
 	axis, last := s.turnedAxis(), len(s.loops)-1
 	counts, starts := slices.Clone(s.loops), make([]index.Expr, len(s.loops))
-	counts[axis], counts[last] = ceilDiv(counts[axis], turnedTile), ceilDiv(counts[last], turnedTile)
+	counts[axis], counts[last] = ints.CeilDiv(counts[axis], turnedTile), ints.CeilDiv(counts[last], turnedTile)
 	r.step.tasks = 1
 	for _, n := range counts {
 		r.step.tasks *= n

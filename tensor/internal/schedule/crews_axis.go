@@ -3,6 +3,7 @@ package schedule
 import (
 	"math"
 
+	"github.com/kiln-nb/kiln/internal/ints"
 	"github.com/kiln-nb/kiln/internal/ir"
 	"github.com/kiln-nb/kiln/tensor/internal/graph"
 	"github.com/kiln-nb/kiln/tensor/internal/index"
@@ -39,7 +40,7 @@ func (r *reader) writeScanForCrews() {
 	}
 	r.step.tasks = lines
 	line, pieces := r.Variable(r.Task(), lines), min(crewSize, ceilPower(int(math.Sqrt(float64(a.Len)))))
-	length := int64(ceilDiv(a.Len, pieces))
+	length := int64(ints.CeilDiv(a.Len, pieces))
 	sweepPiece := func(piece *ir.Value, total *running, stores bool) {
 		lo := r.With(ir.Mul, piece, length)
 		sweep(line, lo, r.With(ir.Min, r.With(ir.Add, lo, length), int64(a.Len)), total, stores)

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"github.com/kiln-nb/kiln/internal/ints"
 	"github.com/kiln-nb/kiln/internal/ir"
 	"github.com/kiln-nb/kiln/tensor/internal/graph"
 	"github.com/kiln-nb/kiln/tensor/internal/index"
@@ -36,10 +37,10 @@ type side struct {
 }
 
 func (s *side) block() int  { return s.threads * s.own }
-func (s *side) blocks() int { return ceilDiv(s.length, s.block()) }
+func (s *side) blocks() int { return ints.CeilDiv(s.length, s.block()) }
 
 // step is the length of a slab's rows. The padding spreads a column over the banks, and keeps rows aligned.
-func (s *side) step() int { return ceilDiv(s.block(), 4)*4 + 4 }
+func (s *side) step() int { return ints.CeilDiv(s.block(), 4)*4 + 4 }
 
 // run is how many of a thread's rows or columns are neighbours.
 func (s *side) run() int { return min(s.own, 4) }
@@ -88,7 +89,7 @@ func (r *reader) writeMatMulForCrews() {
 	for i := range totals {
 		totals[i] = r.Var(r.Word(ir.Scalar(n.Kind), 0))
 	}
-	r.count(ceilDiv(p.k, p.depth), false, func(slab index.Expr) {
+	r.count(ints.CeilDiv(p.k, p.depth), false, func(slab index.Expr) {
 		p.copySlab(0, slab.Times(p.depth), thread)
 		p.copySlab(1, slab.Times(p.depth), thread)
 		r.Barrier()
@@ -107,7 +108,7 @@ func (r *reader) writeMatMulForCrews() {
 func (p *crewProduct) copySlab(which int, from, thread index.Expr) {
 	s, threads := &p.sides[which], p.Kernel().Group
 	elements := s.block() * p.depth
-	p.count(ceilDiv(elements, threads), false, func(round index.Expr) {
+	p.count(ints.CeilDiv(elements, threads), false, func(round index.Expr) {
 		element := round.Times(threads).Plus(thread)
 		p.If(p.isBelow(element, elements), func() {
 			element = p.Below(element, elements)

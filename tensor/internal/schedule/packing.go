@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"github.com/kiln-nb/kiln/internal/ints"
 	"github.com/kiln-nb/kiln/internal/ir"
 	"github.com/kiln-nb/kiln/tensor/internal/index"
 )
@@ -27,7 +28,7 @@ func (p *product) place(in patch, line int, k *ir.Value) *ir.Value {
 }
 
 // padded rounds a row's length up to an odd number of cache lines, which keeps rows from evicting each other.
-func padded(length int) int { return (ceilDiv(length, 16) | 1) * 16 }
+func padded(length int) int { return (ints.CeilDiv(length, 16) | 1) * 16 }
 
 // packLines copies the slab of some lines, each to a row of a buffer.
 func (p *product) packLines(f *factor, to *ir.Buffer, first *ir.Value, count int) patch {
@@ -71,7 +72,7 @@ func (p *product) strip(strip, row *ir.Value) patch {
 }
 
 // panelDepth leaves room for the whole squares in which a panel is turned.
-func (t *tiling) panelDepth() int { return ceilDiv(t.depth, t.lanes) * t.lanes }
+func (t *tiling) panelDepth() int { return ints.CeilDiv(t.depth, t.lanes) * t.lanes }
 
 // packedPanel returns where the panel that is so far into the block is packed.
 func (p *product) packedPanel(panel *ir.Value) patch {

@@ -3,6 +3,7 @@ package schedule
 import (
 	"slices"
 
+	"github.com/kiln-nb/kiln/internal/ints"
 	"github.com/kiln-nb/kiln/internal/ir"
 	"github.com/kiln-nb/kiln/tensor/internal/index"
 )
@@ -129,7 +130,7 @@ func (r *reader) writePanes() {
 func (r *reader) writeRowParts() {
 	s := r.stage
 	n := s.loops[len(s.loops)-1]
-	across := slicing{n, evenly(n, ceilDiv(n, longPane), wideLoop)}
+	across := slicing{n, evenly(n, ints.CeilDiv(n, longPane), wideLoop)}
 	r.step.tasks = s.mostRows() * across.count()
 	row, part := r.DivMod(r.Variable(r.Task(), r.step.tasks), across.count())
 	lo, hi := across.bounds(r.Builder, part)
@@ -179,7 +180,7 @@ func (r *reader) writeCrossed(axis int) {
 	}
 	p := &pane{
 		top: top, left: left, tall: r.Sub(bottom, top), wide: r.Sub(r.With(ir.Min, r.With(ir.Add, right, int64(overhang)), int64(n)), left),
-		mostRows: down.longest(), pitch: (ceilDiv(across.longest()+overhang, wideLoop) | 1) * wideLoop, block: r.Here(),
+		mostRows: down.longest(), pitch: (ints.CeilDiv(across.longest()+overhang, wideLoop) | 1) * wideLoop, block: r.Here(),
 	}
 	p.copier = func(rows, columns int) func(*ir.Buffer, source) {
 		if rows == 1 && isScattered(columns) && down.extent >= wideLoop {

@@ -3,6 +3,7 @@ package schedule
 import (
 	"math/bits"
 
+	"github.com/kiln-nb/kiln/internal/ints"
 	"github.com/kiln-nb/kiln/internal/ir"
 )
 
@@ -15,7 +16,7 @@ func (p *product) fetchAhead(t tileAt, k *ir.Value) {
 		p.fetchNextSlab(t, k)
 	}
 	if p.fetchesSums {
-		p.Prefetch(p.sums, p.Add(p.corner(t), p.times(k, ceilDiv(p.tileRows*p.tileColumns, p.depth))))
+		p.Prefetch(p.sums, p.Add(p.corner(t), p.times(k, ints.CeilDiv(p.tileRows*p.tileColumns, p.depth))))
 	}
 	if p.fetchesResult && p.left.wasLeft && p.stage.out == p.stage.root && !p.streamsResult() {
 		p.fetchResult(t, k)
@@ -37,7 +38,7 @@ func (p *product) fetchNextStrip(t tileAt, k *ir.Value) {
 // fetchNextSlab asks for the panel below. The first strips each ask for some of its vectors.
 func (p *product) fetchNextSlab(t tileAt, k *ir.Value) {
 	right := p.lying(p.right, t.column)
-	each := ceilDiv(p.vectors(), p.rows/p.tileRows)
+	each := ints.CeilDiv(p.vectors(), p.rows/p.tileRows)
 	first := p.With(ir.Min, p.times(p.With(ir.Div, t.strip, int64(p.tileRows)), each), int64(p.vectors()-each))
 	column := p.times(first, p.lanes)
 	if p.right.alongK {

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"github.com/kiln-nb/kiln/internal/ints"
 	"github.com/kiln-nb/kiln/internal/ir"
 	"github.com/kiln-nb/kiln/tensor/internal/graph"
 	"github.com/kiln-nb/kiln/tensor/internal/index"
@@ -22,7 +23,7 @@ type scanner struct {
 func (r *reader) writeScan() {
 	n := r.stage.out
 	s := &scanner{reader: r, Axis: n.Axis(), node: n, kind: graph.TotalKind(n.Kind), piece: n.Dims[3]}
-	s.pieces = ceilDiv(s.Len, s.piece)
+	s.pieces = ints.CeilDiv(s.Len, s.piece)
 	r.headline("cum"+reductionNames[n.Fn], n)
 	r.operations++
 	r.step.work = 4 * n.Size
@@ -62,7 +63,7 @@ func (s *scanner) identity() *ir.Value {
 
 // writeWide adds row after row to a row of totals.
 func (s *scanner) writeWide() {
-	parts := max(ceilDiv(s.Inner, columnsAtOnce/2), min(s.Inner/(2*fewestColumns), ceilDiv(s.node.Device.Caps.Threads, s.Outer*s.pieces)))
+	parts := max(ints.CeilDiv(s.Inner, columnsAtOnce/2), min(s.Inner/(2*fewestColumns), ints.CeilDiv(s.node.Device.Caps.Threads, s.Outer*s.pieces)))
 	across := slicing{s.Inner, evenly(s.Inner, parts, wideLoop)}
 	totals := s.Scratch(s.kind, across.longest())
 	s.expectRows(s.Inner)
@@ -85,7 +86,7 @@ func (s *scanner) writeWide() {
 // writeShort takes many small sheets at a time.
 func (s *scanner) writeShort() {
 	sheet := s.Len * s.Inner
-	sheets := wideLoop * ceilDiv(scanChunk, wideLoop*sheet) // so that they are whole cache lines
+	sheets := wideLoop * ints.CeilDiv(scanChunk, wideLoop*sheet) // so that they are whole cache lines
 	lo, hi := s.deal(s.Outer, sheets)
 	s.expectRows(sheets * sheet)
 	from, to := s.With(ir.Mul, lo, int64(sheet)), s.With(ir.Mul, hi, int64(sheet))

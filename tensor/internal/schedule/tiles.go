@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/ints"
 	"github.com/kiln-nb/kiln/internal/ir"
 )
 
@@ -47,10 +48,8 @@ type tiling struct {
 
 func (t *tiling) vectors() int { return t.tileColumns / t.lanes }
 
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
-
 // evenly returns the size of the parts when n is cut into that many, each a multiple of unit.
-func evenly(n, parts, unit int) int { return ceilDiv(ceilDiv(n, unit), parts) * unit }
+func evenly(n, parts, unit int) int { return ints.CeilDiv(ints.CeilDiv(n, unit), parts) * unit }
 
 // isEasierTransposed reports whether swapping the sides lets a large one be read as it lies, for the price of a scattered result.
 func isEasierTransposed(left, right layout, k int) bool {
@@ -69,14 +68,14 @@ func tile(p problem) tiling {
 	if p.FullSpeed && p.left.alongK && p.left.run == 0 && n <= mostDots && n < t.lanes && (n == 1 || p.k >= 8*t.lanes) {
 		t.dots, t.packsRight = true, !p.right.alongK
 		t.tileRows, t.tileColumns = min(m, tallestTile, max(2, p.Registers/2/n-1)), n
-		t.depth = evenly(p.k, ceilDiv(p.k*n*p.size, nearBytes/2), 4*t.lanes)
+		t.depth = evenly(p.k, ints.CeilDiv(p.k*n*p.size, nearBytes/2), 4*t.lanes)
 		t.work = p.batch * m * p.k * (1 + n) * p.size / 8
 		t.cut(p, tallestBlock/4, n)
 		return t
 	}
 	t.shape(p)
-	t.depth = evenly(p.k, ceilDiv(p.k, t.route(p)), max(1, p.left.run))
-	t.work = p.batch * (evenly(m, 1, t.tileRows)*ceilDiv(n, t.lanes)*(p.k+4)*4 + (m+n)*p.k*p.size/8)
+	t.depth = evenly(p.k, ints.CeilDiv(p.k, t.route(p)), max(1, p.left.run))
+	t.work = p.batch * (evenly(m, 1, t.tileRows)*ints.CeilDiv(n, t.lanes)*(p.k+4)*4 + (m+n)*p.k*p.size/8)
 	// The panels take half of the second cache, which is larger on chips with the widest vectors.
 	panelBytes := min(512, max(256, 8*p.VectorBytes)) << 10
 	t.cut(p, tallestBlock, min(widestBlock, panelBytes/(t.depth*p.size)))
@@ -123,12 +122,12 @@ func (t *tiling) shape(p problem) {
 		t.lanes = min(t.lanes, floorPower(n))
 	}
 	least := math.MaxInt
-	for vectors := 1; vectors <= min(mostVectors, ceilDiv(n, t.lanes)); vectors++ {
+	for vectors := 1; vectors <= min(mostVectors, ints.CeilDiv(n, t.lanes)); vectors++ {
 		// A tile's sums, one row of the right side and one element of the left must all be in registers.
 		for rows := 1; rows <= min(m, mostRows, (p.Registers-vectors-2)/vectors); rows++ {
 			// It takes about eight sums to hide the wait for each one's last result.
 			turn := 8*max(8, rows*vectors) + 4*vectors + rows + 4
-			if cost := turn * ceilDiv(m, rows) * ceilDiv(n, vectors*t.lanes); cost < least {
+			if cost := turn * ints.CeilDiv(m, rows) * ints.CeilDiv(n, vectors*t.lanes); cost < least {
 				least, t.tileRows, t.tileColumns = cost, rows, vectors*t.lanes
 			}
 		}
@@ -149,14 +148,14 @@ func (t *tiling) cut(p problem, tallest, widest int) {
 		return 4
 	}
 	rowPrice, columnPrice := price(t.packsLeft), price(t.packsRight)
-	fewestDown := ceilDiv(m, tallest)
-	fewestAcross := ceilDiv(ceilDiv(n, t.tileColumns), max(1, widest/t.tileColumns))
+	fewestDown := ints.CeilDiv(m, tallest)
+	fewestAcross := ints.CeilDiv(ints.CeilDiv(n, t.tileColumns), max(1, widest/t.tileColumns))
 	least := math.Inf(1)
 	for down := fewestDown; down < fewestDown+2*threads; down++ {
 		for across := fewestAcross; across < fewestAcross+2*threads; across++ {
 			rows, columns := evenly(m, down, t.tileRows), evenly(n, across, t.tileColumns)
-			tasks := p.batch * ceilDiv(m, rows) * ceilDiv(n, columns)
-			rounds := float64(ceilDiv(tasks, threads))
+			tasks := p.batch * ints.CeilDiv(m, rows) * ints.CeilDiv(n, columns)
+			rounds := float64(ints.CeilDiv(tasks, threads))
 			if threads > 1 {
 				rounds += 1.0 / 16 // threads differ in speed, which small tasks even out
 			}
@@ -165,5 +164,5 @@ func (t *tiling) cut(p problem, tallest, widest int) {
 			}
 		}
 	}
-	t.down, t.across = ceilDiv(m, t.rows), ceilDiv(n, t.columns)
+	t.down, t.across = ints.CeilDiv(m, t.rows), ints.CeilDiv(n, t.columns)
 }

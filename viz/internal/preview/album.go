@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kiln-nb/kiln/internal/ints"
 	"github.com/kiln-nb/kiln/tensor"
 	"github.com/kiln-nb/kiln/viz/internal/array"
 	"github.com/kiln-nb/kiln/viz/internal/chart"
@@ -51,7 +52,7 @@ func (a album) draw(t *tensor.Tensor) string {
 	shown[0] = min(shown[0], mostImages)
 	for shown[0]*shown[1]*shown[2] > mostPixels {
 		step++
-		shown[1], shown[2] = ceilDiv(a.lengths[1], step), ceilDiv(a.lengths[2], step)
+		shown[1], shown[2] = ints.CeilDiv(a.lengths[1], step), ints.CeilDiv(a.lengths[2], step)
 	}
 	var offsets []int
 	for image := range shown[0] {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/ints"
 	"github.com/kiln-nb/kiln/tensor"
 	"github.com/kiln-nb/kiln/viz/internal/array"
 	"github.com/kiln-nb/kiln/viz/internal/style"
@@ -79,22 +80,20 @@ type census struct {
 	sampled     bool
 }
 
-func ceilDiv(a, b int) int { return (a-1)/b + 1 }
-
 func newCensus(size [2]int, most int) *census {
 	c := &census{size: size}
 	if size[0] == 1 {
 		most = mostPoints
 	}
 	for axis, length := range size {
-		least := ceilDiv(length, most)
+		least := max(1, ints.CeilDiv(length, most))
 		c.tile[axis] = least
 		for tile := min(least*3/2, least+most); tile >= least; tile-- {
 			if length%tile == 0 { // which spares a kernel its padding
 				c.tile[axis] = tile
 			}
 		}
-		c.tiles[axis] = ceilDiv(length, c.tile[axis])
+		c.tiles[axis] = ints.CeilDiv(length, c.tile[axis])
 	}
 	c.tallies = make([]tally, c.tiles[0]*c.tiles[1])
 	return c
