@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/kiln-nb/kiln/interp/internal/source"
+	"github.com/kiln-nb/kiln/interp/internal/typewalk"
 )
 
 // comment returns obj's doc comment, or why there is none to be had, or "".
@@ -35,8 +36,8 @@ func (a *Assistant) comment(obj types.Object, draft *source.Cell) string {
 func keyOf(obj types.Object) string {
 	switch obj := obj.(type) {
 	case *types.Func:
-		if receiver := obj.Signature().Recv(); receiver != nil && namedIn(receiver.Type()) != nil {
-			return namedIn(receiver.Type()).Name() + "." + obj.Name()
+		if receiver := typewalk.Receiver(obj); receiver != nil {
+			return receiver.Obj().Name() + "." + obj.Name()
 		}
 	case *types.Var:
 		if !obj.IsField() {

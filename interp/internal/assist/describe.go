@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kiln-nb/kiln/interp/internal/check"
+	"github.com/kiln-nb/kiln/interp/internal/typewalk"
 )
 
 // builtinSignatures are not Go, as these functions have no type.
@@ -50,22 +51,11 @@ func (a *Assistant) describe(obj types.Object, spot *check.Spot) string {
 			parts = append(parts, "Methods:\n"+strings.Join(lines, "\n"))
 		}
 	case *types.Var:
-		if t := namedIn(obj.Type()); t != nil && t.Pkg() != nil && parts[1] == "" {
-			parts[1] = a.comment(t, spot.Cell())
+		if t := typewalk.Named(obj.Type()); t != nil && t.Obj().Pkg() != nil && parts[1] == "" {
+			parts[1] = a.comment(t.Obj(), spot.Cell())
 		}
 	}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
-}
-
-// namedIn returns the name of t, or of what t points to, or nil.
-func namedIn(t types.Type) *types.TypeName {
-	if p, ok := types.Unalias(t).(*types.Pointer); ok {
-		t = p.Elem()
-	}
-	if named, ok := types.Unalias(t).(*types.Named); ok {
-		return named.Obj()
-	}
-	return nil
 }
 
 func declaration(obj types.Object) string {

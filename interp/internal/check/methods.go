@@ -4,18 +4,13 @@ import (
 	"go/types"
 	"reflect"
 	"slices"
+
+	"github.com/kiln-nb/kiln/interp/internal/typewalk"
 )
 
 // receiverOf returns the declared type of which f is a method, or nil.
 func receiverOf(f *types.Func) *types.Named {
-	if f.Type() == nil || f.Signature().Recv() == nil {
-		return nil
-	}
-	t := types.Unalias(f.Signature().Recv().Type())
-	if p, ok := t.(*types.Pointer); ok {
-		t = types.Unalias(p.Elem())
-	}
-	if named, ok := t.(*types.Named); ok {
+	if named := typewalk.Receiver(f); named != nil {
 		return named.Origin()
 	}
 	return nil

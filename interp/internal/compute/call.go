@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/kiln-nb/kiln/interp/internal/typewalk"
 )
 
 // A callee is a function value.
@@ -89,7 +91,7 @@ func (t *translator) method(e *ast.SelectorExpr, selection *types.Selection) *ca
 		obj, path, _ = types.LookupFieldOrMethod(receiver, true, obj.Pkg(), obj.Name())
 	}
 	f := obj.(*types.Func)
-	named := receiverOf(f)
+	named := typewalk.Receiver(f)
 	if named == nil || types.IsInterface(named) {
 		t.refuseAt(e.X, "%s", interfacesRefused)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/kiln-nb/kiln/interp/internal/compute/prelude"
 	"github.com/kiln-nb/kiln/interp/internal/lib"
 	"github.com/kiln-nb/kiln/interp/internal/lib/bound"
+	"github.com/kiln-nb/kiln/interp/internal/typewalk"
 )
 
 const (
@@ -46,25 +47,10 @@ func (l *Library) providedBy(path, name string) *definition {
 
 // qualifiedName returns a function's name, after its receiver's if it is a method.
 func qualifiedName(f *types.Func) string {
-	if named := receiverOf(f); named != nil {
+	if named := typewalk.Receiver(f); named != nil {
 		return named.Obj().Name() + "." + f.Name()
 	}
 	return f.Name()
-}
-
-func receiverOf(f *types.Func) *types.Named {
-	if f.Signature().Recv() == nil {
-		return nil
-	}
-	return namedBehind(f.Signature().Recv().Type())
-}
-
-func namedBehind(t types.Type) *types.Named {
-	if p, ok := types.Unalias(t).(*types.Pointer); ok {
-		t = p.Elem()
-	}
-	named, _ := types.Unalias(t).(*types.Named)
-	return named
 }
 
 // load checks embedded source as a package of its own. Values are translated by their

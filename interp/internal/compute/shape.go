@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/kiln-nb/kiln/internal/ir"
+	"github.com/kiln-nb/kiln/interp/internal/typewalk"
 )
 
 // A shape is a Go type, as far as kernels care.
@@ -94,7 +95,7 @@ func (t *translator) shape(typ types.Type) *shape {
 		s.class, s.elem = slice, u.Elem()
 	case *types.Pointer:
 		s.class, s.elem = pointer, u.Elem()
-		if named := namedBehind(u); named != nil && named.Obj().Name() == "Field" && named.Obj().Pkg().Path() == fieldPath {
+		if named := typewalk.Named(u); named != nil && named.Obj().Name() == "Field" && named.Obj().Pkg().Path() == fieldPath {
 			s.class, s.elem = fieldPointer, named.TypeArgs().At(0)
 		}
 	case *types.Signature:

@@ -1,4 +1,4 @@
-// Package typewalk visits the types that a type is written in terms of.
+// Package typewalk finds the types that a type is written in terms of.
 package typewalk
 
 import "go/types"
@@ -45,4 +45,21 @@ func Walk(t types.Type, visit func(types.Type) bool) {
 			Walk(term.Type(), visit)
 		}
 	}
+}
+
+// Named returns the named type that t is or points to, or nil.
+func Named(t types.Type) *types.Named {
+	if p, ok := types.Unalias(t).(*types.Pointer); ok {
+		t = p.Elem()
+	}
+	named, _ := types.Unalias(t).(*types.Named)
+	return named
+}
+
+// Receiver returns the named type of which f is a method, with its type arguments, or nil.
+func Receiver(f *types.Func) *types.Named {
+	if f.Type() == nil || f.Signature().Recv() == nil {
+		return nil
+	}
+	return Named(f.Signature().Recv().Type())
 }
