@@ -29,21 +29,7 @@ func elementOf(x float64) elements {
 
 func (e elements) count() int { return len(e.raw) / e.kind.Size() }
 
-func (e elements) word(i, size int) uint64 {
-	switch size {
-	case 1:
-		return uint64(e.raw[i])
-	case 2:
-		return uint64(binary.LittleEndian.Uint16(e.raw[2*i:]))
-	case 4:
-		return uint64(binary.LittleEndian.Uint32(e.raw[4*i:]))
-	}
-	return binary.LittleEndian.Uint64(e.raw[8*i:])
-}
-
-func (e elements) at(i int) float64 {
-	return math.Float64frombits(ir.CastWord(e.kind.Wrap(e.word(i, e.kind.Size())), e.kind, ir.Float64))
-}
+func (e elements) at(i int) float64 { return e.kind.ToFloat(wordAt(e.raw, e.kind, i)) }
 
 // nextNotFinite returns the first NaN or infinity from number i on, or -1.
 func (e elements) nextNotFinite(i int) int {
@@ -52,7 +38,7 @@ func (e elements) nextNotFinite(i int) int {
 	}
 	exponent, size := e.kind.FromFloat(math.Inf(1)), e.kind.Size()
 	for n := e.count(); i < n; i++ {
-		if e.word(i, size)&exponent == exponent {
+		if bitsAt(e.raw, size, i)&exponent == exponent {
 			return i
 		}
 	}

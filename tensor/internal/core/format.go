@@ -1,7 +1,6 @@
 package core
 
 import (
-	"encoding/binary"
 	"slices"
 	"strconv"
 	"strings"
@@ -95,7 +94,7 @@ func (p *printer) element(at int) string {
 	k := p.Kind()
 	var raw [8]byte
 	p.fetch(raw[:k.Size()], at)
-	word := k.Wrap(binary.LittleEndian.Uint64(raw[:]))
+	word := wordAt(raw[:], k, 0)
 	switch {
 	case k == ir.Bool:
 		return strconv.FormatBool(word != 0)

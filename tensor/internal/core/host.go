@@ -1,8 +1,6 @@
 package core
 
 import (
-	"encoding/binary"
-	"math"
 	"reflect"
 	"slices"
 
@@ -171,7 +169,7 @@ func (v Value) Item() float64 {
 	var word [8]byte
 	k := v.Kind()
 	must(v.read(word[:k.Size()], 0))
-	return math.Float64frombits(ir.CastWord(k.Wrap(binary.LittleEndian.Uint64(word[:])), k, ir.Float64))
+	return k.ToFloat(wordAt(word[:], k, 0))
 }
 
 // Values is Slice for compiled callers.

@@ -83,12 +83,27 @@ func BytesOf(slice reflect.Value) []byte {
 	return unsafe.Slice((*byte)(slice.UnsafePointer()), slice.Len()*int(slice.Type().Elem().Size()))
 }
 
+// bitsAt returns element i of raw, whose elements have that size.
+func bitsAt(raw []byte, size, i int) uint64 {
+	switch size {
+	case 1:
+		return uint64(raw[i])
+	case 2:
+		return uint64(binary.LittleEndian.Uint16(raw[2*i:]))
+	case 4:
+		return uint64(binary.LittleEndian.Uint32(raw[4*i:]))
+	}
+	return binary.LittleEndian.Uint64(raw[8*i:])
+}
+
+// wordAt returns element i of raw as the IR holds it, with any sign extended.
+func wordAt(raw []byte, k ir.Kind, i int) uint64 { return k.Wrap(bitsAt(raw, k.Size(), i)) }
+
 // Recast converts elements on the host, by the rules of Cast.
 func Recast(dst []byte, to ir.Kind, src []byte, from ir.Kind) {
 	var word [8]byte
 	for i := range len(src) / from.Size() {
-		copy(word[:], src[i*from.Size():][:from.Size()])
-		binary.LittleEndian.PutUint64(word[:], ir.CastWord(from.Wrap(binary.LittleEndian.Uint64(word[:])), from, to))
+		binary.LittleEndian.PutUint64(word[:], ir.CastWord(wordAt(src, from, i), from, to))
 		copy(dst[i*to.Size():][:to.Size()], word[:])
 	}
 }

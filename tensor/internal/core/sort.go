@@ -2,7 +2,6 @@ package core
 
 import (
 	"cmp"
-	"encoding/binary"
 	"slices"
 
 	"github.com/kiln-nb/kiln/internal/interrupt"
@@ -54,7 +53,6 @@ func (v Value) order(axis, keep int, descending bool) Value {
 	return OnHost(ir.Int64, v.withLength(axis, keep), func(out []byte, in ...[]byte) error {
 		stop, places := interrupt.Begin(), numbersIn[uint64](out)
 		entries := make([]sortEntry, 0, min(a.Len, 2*keep))
-		var raw [8]byte
 		for line := range a.Outer * a.Inner {
 			if stop.Raised() {
 				return interrupt.Err
@@ -67,8 +65,7 @@ func (v Value) order(axis, keep int, descending bool) Value {
 					slices.SortFunc(entries, sortEntry.compare)
 					entries, worst = entries[:keep], entries[keep-1].key
 				}
-				copy(raw[:], in[0][((outer*a.Len+i)*a.Inner+inner)*k.Size():][:k.Size()])
-				if key := sortKey(k, k.Wrap(binary.LittleEndian.Uint64(raw[:]))) ^ reverse; key <= worst {
+				if key := sortKey(k, wordAt(in[0], k, (outer*a.Len+i)*a.Inner+inner)) ^ reverse; key <= worst {
 					entries = append(entries, sortEntry{key, uint64(i)})
 				}
 			}
