@@ -73,6 +73,42 @@ func CastWord(word uint64, from, to Kind) uint64 {
 	return to.FromFloat(from.ToFloat(word))
 }
 
+// FoldFloat does on the host one of the operations that every device rounds alike. A unary one ignores y.
+// For these, rounding to Float64 first does no harm to a narrower result.
+func FoldFloat(op Op, k Kind, x, y uint64) uint64 {
+	return k.FromFloat(foldFloat64(op, k.ToFloat(x), k.ToFloat(y)))
+}
+
+func foldFloat64(op Op, x, y float64) float64 {
+	switch op {
+	case Sqrt:
+		return math.Sqrt(x)
+	case Abs:
+		return math.Abs(x)
+	case Floor:
+		return math.Floor(x)
+	case Ceil:
+		return math.Ceil(x)
+	case Trunc:
+		return math.Trunc(x)
+	case Add:
+		return x + y
+	case Sub:
+		return x - y
+	case Mul:
+		return x * y
+	case Div:
+		return x / y
+	case Min:
+		return min(x, y)
+	case Max:
+		return max(x, y)
+	case Neg:
+		return -x
+	}
+	panic("ir: cannot fold " + op.String())
+}
+
 // roundToOdd narrows x so that rounding the result again, to a 16-bit float, gives what rounding x once would.
 func roundToOdd(x float64) float32 {
 	near := float32(x)

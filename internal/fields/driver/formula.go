@@ -1,10 +1,6 @@
 package driver
 
-import (
-	"math"
-
-	"github.com/kiln-nb/kiln/internal/ir"
-)
+import "github.com/kiln-nb/kiln/internal/ir"
 
 // A formula is pure arithmetic that Go does between launches: a loop's length, a condition, a result.
 type formula struct {
@@ -65,8 +61,8 @@ func (in *instruction) apply(x, y, z uint64) uint64 {
 		return ir.CastWord(x, k, in.result.kind)
 	case k.IsFloat() && in.op.IsComparison():
 		return compare(in.op, k.ToFloat(x), k.ToFloat(y))
-	case k.IsFloat(): // for these operations, rounding to Float64 first does no harm to a narrower result
-		return k.FromFloat(applyFloat(in.op, k.ToFloat(x), k.ToFloat(y)))
+	case k.IsFloat():
+		return ir.FoldFloat(in.op, k, x, y)
 	case k == ir.Bool && in.op == ir.Not:
 		return x ^ 1
 	case in.op == ir.Not:
@@ -86,34 +82,6 @@ func compare(op ir.Op, x, y float64) uint64 {
 		return 1
 	}
 	return 0
-}
-
-func applyFloat(op ir.Op, x, y float64) float64 {
-	switch op {
-	case ir.Sqrt:
-		return math.Sqrt(x)
-	case ir.Abs:
-		return math.Abs(x)
-	case ir.Floor:
-		return math.Floor(x)
-	case ir.Ceil:
-		return math.Ceil(x)
-	case ir.Trunc:
-		return math.Trunc(x)
-	case ir.Add:
-		return x + y
-	case ir.Sub:
-		return x - y
-	case ir.Mul:
-		return x * y
-	case ir.Div:
-		return x / y
-	case ir.Min:
-		return min(x, y)
-	case ir.Max:
-		return max(x, y)
-	}
-	return -x
 }
 
 // formula returns v for Go to compute after the steps so far. What Go

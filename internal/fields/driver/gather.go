@@ -172,9 +172,9 @@ func (p *parallelLoop) planSums() {
 
 func (s *partialSums) fold(f *frame, parts []uint64) {
 	k := s.variable.kind
-	total := k.ToFloat(f.read(s.variable.slot, k))
+	total := ir.CastWord(f.read(s.variable.slot, k), k, ir.Float64)
 	for _, part := range parts {
-		total = applyFloat(s.op, total, k.ToFloat(k.Wrap(part)))
+		total = ir.FoldFloat(s.op, ir.Float64, total, ir.CastWord(k.Wrap(part), k, ir.Float64))
 	}
-	f.words[s.variable.slot] = k.FromFloat(total)
+	f.words[s.variable.slot] = ir.CastWord(total, ir.Float64, k)
 }

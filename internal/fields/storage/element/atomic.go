@@ -2,7 +2,6 @@ package element
 
 import (
 	"fmt"
-	"math"
 	"sync/atomic"
 	"unsafe"
 
@@ -78,26 +77,9 @@ func Peek(p unsafe.Pointer, shift, bits int) uint64 {
 
 // Combine applies op to the bits of two numbers of kind k. Bits of the result beyond k's width mean nothing.
 func Combine(op ir.Op, k ir.Kind, x, y uint64) uint64 {
-	switch k {
-	case ir.Float32:
-		return uint64(math.Float32bits(arithmetic(op, math.Float32frombits(uint32(x)), math.Float32frombits(uint32(y)))))
-	case ir.Float64:
-		return math.Float64bits(arithmetic(op, math.Float64frombits(x), math.Float64frombits(y)))
+	if k.IsFloat() {
+		return ir.FoldFloat(op, k, x, y)
 	}
 	word, _ := ir.FoldInteger(op, k, k.Wrap(x), k.Wrap(y))
 	return word
-}
-
-func arithmetic[T float32 | float64](op ir.Op, x, y T) T {
-	switch op {
-	case ir.Add:
-		return x + y
-	case ir.Sub:
-		return x - y
-	case ir.Mul:
-		return x * y
-	case ir.Min:
-		return min(x, y)
-	}
-	return max(x, y)
 }
