@@ -9,7 +9,7 @@ import (
 	"github.com/kiln-nb/kiln/internal/events"
 )
 
-func mustRun(t testing.TB, s *Session, code string) cell.Outcome {
+func mustRun(t testing.TB, s *session, code string) cell.Outcome {
 	outcome := s.Execute(context.Background(), cell.Request{Code: code, Count: 1})
 	if outcome.Err != nil {
 		t.Fatal(outcome.Err.Traceback)

@@ -20,23 +20,23 @@ import (
 	"github.com/kiln-nb/kiln/interp/internal/source"
 )
 
-var _ cell.Debuggable = (*Session)(nil)
+var _ cell.Debuggable = (*session)(nil)
 
 // A debugger adds to debug.Debugger what needs the session's names.
 type debugger struct {
 	*debug.Debugger
-	session *Session
+	session *session
 	globals []cell.Variable // as they were last seen at rest
 }
 
 // Debug switches debugging on, also for the functions of earlier cells.
-func (s *Session) Debug(notify func(*cell.Halt)) cell.Debugger {
+func (s *session) Debug(notify func(*cell.Halt)) cell.Debugger {
 	d := &debugger{Debugger: debug.New(notify), session: s}
 	s.trace(d.Debugger)
 	return d
 }
 
-func (s *Session) trace(d *debug.Debugger) {
+func (s *session) trace(d *debug.Debugger) {
 	defer s.lock()()
 	s.debugger = d
 	for _, err := range s.linker.Trace(d) {
@@ -92,7 +92,7 @@ func (d *debugger) Globals() []cell.Variable {
 }
 
 // aside returns the names that code given to the debugger sees. The session is locked.
-func (s *Session) aside() *check.Session {
+func (s *session) aside() *check.Session {
 	return s.scope.Aside(s.running, func(i int) bool { return s.ran(s.running, i) })
 }
 

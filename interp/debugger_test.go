@@ -20,7 +20,7 @@ import (
 type sitting struct {
 	cell.Debugger
 	t       *testing.T
-	session *Session
+	session *session
 	count   int
 	halts   chan *cell.Halt
 	ended   chan cell.Outcome

@@ -5,28 +5,28 @@ import (
 	"github.com/kiln-nb/kiln/internal/display"
 )
 
-var _ cell.Assistant = (*Session)(nil)
+var _ cell.Assistant = (*session)(nil)
 
 // Complete lists what could stand before the cursor, which counts bytes.
-func (s *Session) Complete(code string, cursor int) cell.Completion {
+func (s *session) Complete(code string, cursor int) cell.Completion {
 	defer s.lock()()
 	return s.helper.Complete(code, cursor)
 }
 
 // Inspect describes the name or the call at the cursor, or returns "".
-func (s *Session) Inspect(code string, cursor int) string {
+func (s *session) Inspect(code string, cursor int) string {
 	defer s.lock()()
 	return s.helper.Inspect(code, cursor)
 }
 
 // Assess tells whether code is ready to run, or needs more lines.
-func (s *Session) Assess(code string) cell.Assessment {
+func (s *session) Assess(code string) cell.Assessment {
 	defer s.lock()()
 	return s.helper.Assess(code)
 }
 
 // answer runs the cell "name?".
-func (s *Session) answer(name string, silent bool) cell.Outcome {
+func (s *session) answer(name string, silent bool) cell.Outcome {
 	described := s.Inspect(name, len(name))
 	if described == "" {
 		return cell.Fail("CompileError", "undefined: "+name)

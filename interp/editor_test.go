@@ -37,8 +37,8 @@ var box Box[Point]
 weights := tensor.Ones(2, 2) // learned
 größe := 1`
 
-func editing(t testing.TB) *Session {
-	s, _ := New()
+func editing(t testing.TB) *session {
+	s := newSession(t)
 	if err := s.Execute(context.Background(), cell.Request{Code: edited, Count: 1}).Err; err != nil {
 		t.Fatal(err)
 	}

@@ -24,8 +24,8 @@ import (
 	"github.com/kiln-nb/kiln/interp/internal/source"
 )
 
-// A Session runs cells, one at a time, and keeps what they declare.
-type Session struct {
+// A session runs cells, one at a time, and keeps what they declare.
+type session struct {
 	scope  *check.Session
 	linker *lower.Linker
 	helper *assist.Assistant
@@ -39,16 +39,16 @@ type Session struct {
 	calling  bool            // Call is running code, though no cell is
 }
 
-var _ cell.Interpreter = (*Session)(nil)
+var _ cell.Interpreter = (*session)(nil)
 
-// New returns an empty session. It loads nothing until a cell needs it.
-func New() (*Session, error) {
-	s := new(Session)
+// New returns an empty session, as kernel.Config wants one. It loads nothing until a cell needs it.
+func New() (cell.Interpreter, error) {
+	s := new(session)
 	s.empty()
 	return s, nil
 }
 
-func (s *Session) empty() {
+func (s *session) empty() {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.scope = check.NewSession()
@@ -58,7 +58,7 @@ func (s *Session) empty() {
 }
 
 // lock guards the names, and what is linked to them.
-func (s *Session) lock() (unlock func()) {
+func (s *session) lock() (unlock func()) {
 	s.mutex.Lock()
 	s.linker.Kernels.Lock()
 	return func() {
@@ -67,13 +67,13 @@ func (s *Session) lock() (unlock func()) {
 	}
 }
 
-func (s *Session) lookup(name string) types.Object {
+func (s *session) lookup(name string) types.Object {
 	defer s.lock()()
 	return s.scope.Lookup(name)
 }
 
 // Execute runs a cell. Cancelling ctx interrupts it, and the session goes on.
-func (s *Session) Execute(ctx context.Context, r cell.Request) cell.Outcome {
+func (s *session) Execute(ctx context.Context, r cell.Request) cell.Outcome {
 	if name, ok := assist.Question(r.Code); ok {
 		return s.answer(name, r.Silent)
 	}
@@ -87,7 +87,7 @@ func (s *Session) Execute(ctx context.Context, r cell.Request) cell.Outcome {
 	return s.magics.Execute(ctx, host{s}, r)
 }
 
-func (s *Session) compile(text *source.Cell) (unit *check.Unit, entries []func(), err error) {
+func (s *session) compile(text *source.Cell) (unit *check.Unit, entries []func(), err error) {
 	defer s.lock()()
 	if unit, entries, err = s.compileIn(s.scope, text); err == nil {
 		s.running = unit
@@ -95,7 +95,7 @@ func (s *Session) compile(text *source.Cell) (unit *check.Unit, entries []func()
 	return unit, entries, err
 }
 
-func (s *Session) compileIn(scope *check.Session, text *source.Cell) (unit *check.Unit, entries []func(), err error) {
+func (s *session) compileIn(scope *check.Session, text *source.Cell) (unit *check.Unit, entries []func(), err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("internal error in Kiln: %v", cause)
@@ -111,7 +111,7 @@ func (s *Session) compileIn(scope *check.Session, text *source.Cell) (unit *chec
 }
 
 // commit keeps what the cell declared, as far as it ran, and lets go of the rest.
-func (s *Session) commit(unit *check.Unit) {
+func (s *session) commit(unit *check.Unit) {
 	defer s.lock()()
 	if s.running = nil; s.debugger != nil {
 		s.debugger.EndCell()
@@ -127,7 +127,7 @@ func (s *Session) commit(unit *check.Unit) {
 }
 
 // ran reports whether the declaration of one of a cell's variables has run.
-func (s *Session) ran(unit *check.Unit, index int) bool {
+func (s *session) ran(unit *check.Unit, index int) bool {
 	// Early variables are initialised in no fixed order, so only their values tell how far that got.
 	v := unit.Vars[index]
 	return index < int(s.linker.Variable(unit.Reached).Int()) || v.Zeroed || v.Early && !s.linker.Variable(v.Var).IsZero()

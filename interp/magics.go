@@ -21,7 +21,7 @@ import (
 )
 
 // host is a session as magics see it.
-type host struct{ *Session }
+type host struct{ *session }
 
 func (s host) Run(ctx context.Context, code magic.Code) cell.Outcome {
 	if err := modules.Provide(ctx, func() []string { return importsOf(code.Cell) }, os.Stderr); err != nil {
@@ -68,7 +68,7 @@ func (s host) Names() (names []magic.Name) {
 }
 
 // begin starts a cell's task, and remembers it for as long as a goroutine has it.
-func (s *Session) begin() *rt.Task {
+func (s *session) begin() *rt.Task {
 	if len(s.tasks) == cap(s.tasks) {
 		s.tasks = slices.DeleteFunc(s.tasks, func(task weak.Pointer[rt.Task]) bool { return task.Value() == nil })
 	}

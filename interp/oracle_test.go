@@ -43,7 +43,7 @@ func (t tier) force() (undo func()) {
 	return func() { flat.Warmup.Store(earlier) }
 }
 
-func (t tier) execute(tb testing.TB, s *Session, count int, code string) map[string]string {
+func (t tier) execute(tb testing.TB, s *session, count int, code string) map[string]string {
 	defer t.force()()
 	if t == underDebugger {
 		defer s.Debug(func(*cell.Halt) {}).Close()

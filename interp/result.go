@@ -23,7 +23,7 @@ type result struct {
 	finished func() bool
 }
 
-func (s *Session) resultOf(unit *check.Unit) result {
+func (s *session) resultOf(unit *check.Unit) result {
 	reached := s.linker.Variable(unit.Reached)
 	r := result{effect: forEffect(unit.Callee()), finished: func() bool { return int(reached.Int()) > len(unit.Vars) }}
 	_, r.call = unit.Final.(*ast.CallExpr)

@@ -20,7 +20,7 @@ import (
 const patience = 300 * time.Millisecond
 
 // run runs a linked cell.
-func (s *Session) run(ctx context.Context, unit *check.Unit, entries []func(), code magic.Code) cell.Outcome {
+func (s *session) run(ctx context.Context, unit *check.Unit, entries []func(), code magic.Code) cell.Outcome {
 	unlock := s.lock()
 	result := s.resultOf(unit)
 	once := s.repeatable(unit, entries, result)
@@ -29,7 +29,7 @@ func (s *Session) run(ctx context.Context, unit *check.Unit, entries []func(), c
 }
 
 // supervise drives code on a goroutine of its own, which it can abandon. Outside a cell, unit is nil.
-func (s *Session) supervise(ctx context.Context, unit *check.Unit, result result, once func() []reflect.Value, code magic.Code) cell.Outcome {
+func (s *session) supervise(ctx context.Context, unit *check.Unit, result result, once func() []reflect.Value, code magic.Code) cell.Outcome {
 	defer display.BeginCell(code.Panel)()
 	task := s.begin()
 	defer task.End()
@@ -87,7 +87,7 @@ func (s *Session) supervise(ctx context.Context, unit *check.Unit, result result
 }
 
 // repeatable returns a function that runs a linked cell from its start, and returns its final expression.
-func (s *Session) repeatable(unit *check.Unit, entries []func(), r result) func() []reflect.Value {
+func (s *session) repeatable(unit *check.Unit, entries []func(), r result) func() []reflect.Value {
 	var zeroed, stale []reflect.Value
 	for _, v := range unit.Vars {
 		if v.Zeroed {

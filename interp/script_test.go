@@ -80,7 +80,7 @@ func capture(t testing.TB, stream **os.File) func() string {
 }
 
 // execute runs a cell and returns its sections.
-func execute(t testing.TB, s *Session, count int, c *scriptCell) map[string]string {
+func execute(t testing.TB, s *session, count int, c *scriptCell) map[string]string {
 	limit := time.Minute
 	if c.interrupt {
 		limit = 150 * time.Millisecond
@@ -99,12 +99,12 @@ func execute(t testing.TB, s *Session, count int, c *scriptCell) map[string]stri
 	return got
 }
 
-func newSession(t testing.TB) *Session {
+func newSession(t testing.TB) *session {
 	s, err := New()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return s
+	return s.(*session)
 }
 
 func runCase(t *testing.T, cells []*scriptCell) {
