@@ -35,7 +35,7 @@ var operatorsOf = map[reflect.Kind]operators{
 	reflect.Float32:    {negate[float32], arithmetic[float32], order[float32]},
 	reflect.Float64:    {negate[float64], arithmetic[float64], order[float64]},
 	reflect.Complex64:  {negate[complex64], arithmetic[complex64], equality[complex64]},
-	reflect.Complex128: {negate[complex128], arithmetic[complex128], equality[complex128]},
+	reflect.Complex128: {negate[complex128], complexArithmetic, equality[complex128]},
 	reflect.String:     {nil, concatenate, order[string]},
 	reflect.Bool:       {not, nil, equality[bool]},
 }
@@ -95,6 +95,19 @@ func arithmetic[T numeric](dst, x Operand, op token.Token, y Operand) Op {
 		return func(fr *Frame) { *reg[T](dst, fr) = *ref[T](x, fr) * *ref[T](y, fr) }
 	}
 	return func(fr *Frame) { *reg[T](dst, fr) = *ref[T](x, fr) / *ref[T](y, fr) }
+}
+
+// complexArithmetic rounds each part of a product, which Go would fuse on arm64. Code that has become hot
+// fuses nothing, and must give the same bits. Those of a complex64 are worked in float64, where they are exact.
+func complexArithmetic(dst, x Operand, op token.Token, y Operand) Op {
+	if op != token.MUL {
+		return arithmetic[complex128](dst, x, op, y)
+	}
+	return func(fr *Frame) {
+		p, q := *ref[complex128](x, fr), *ref[complex128](y, fr)
+		a, b, c, d := real(p), imag(p), real(q), imag(q)
+		*reg[complex128](dst, fr) = complex(float64(a*c)-float64(b*d), float64(a*d)+float64(b*c))
+	}
 }
 
 func integerBinary[T integer](dst, x Operand, op token.Token, y Operand) Op {
