@@ -47,6 +47,11 @@ kiln_setup_system() {
 	# For the CPU device and the race detector.
 	command -v "$(go env CC)" >/dev/null || missing+=(build-essential)
 	command -v "$KILN_TEST_MPIRUN" >/dev/null || missing+=(mpich)
+	if [ "$(go env GOHOSTARCH)" != arm64 ]; then
+		command -v qemu-aarch64 >/dev/null || missing+=(qemu-user)
+		command -v aarch64-linux-gnu-gcc >/dev/null || missing+=(gcc-aarch64-linux-gnu)
+		[ -e /usr/aarch64-linux-gnu/include/stdint.h ] || missing+=(libc6-dev-arm64-cross)
+	fi
 	[ -d /usr/share/datasets/fashion-mnist ] || missing+=(dataset-fashion-mnist)
 	command -v chromium >/dev/null || missing+=(chromium)
 	[ -d /usr/share/fonts/truetype/dejavu ] || missing+=(fonts-dejavu-core)
