@@ -147,9 +147,10 @@ func BenchmarkDebugger(b *testing.B) {
 		b.Run(state, func(b *testing.B) {
 			s := newSession(b)
 			mustRun(b, s, "m := map[int]int{}\nfunc count(i int) { m[i&15]++ }\nfunc loop(n int) {\nfor i := range n {\ncount(i)\n}\n}")
-			if state == "on" {
+			switch state {
+			case "on":
 				defer s.Debug(func(*cell.Halt) {}).Close()
-			} else if state == "off again" {
+			case "off again":
 				s.Debug(func(*cell.Halt) {}).Close()
 			}
 			b.ResetTimer()
