@@ -2,6 +2,7 @@
 # Sourced by the scripts in this folder. Installs what they need and do not find, and exports:
 #   KILN_TEST_PYTHON  a Python with Jupyter, NumPy, PyTorch, Numba, safetensors, Pillow and mypy
 #   KILN_TEST_LINTER  golangci-lint
+#   KILN_TEST_RELEASER GoReleaser
 #   KILN_TEST_CUDA    a folder with CUDA's include/ and lib/stubs/
 #   KILN_TEST_HEADERS a folder with the headers of OpenCL and wgpu-native
 #   KILN_TEST_MPIRUN  MPICH's mpirun, unless it is set already
@@ -52,6 +53,7 @@ kiln_setup_system() {
 		command -v aarch64-linux-gnu-gcc >/dev/null || missing+=(gcc-aarch64-linux-gnu)
 		[ -e /usr/aarch64-linux-gnu/include/stdint.h ] || missing+=(libc6-dev-arm64-cross)
 	fi
+	command -v git >/dev/null || missing+=(git)
 	[ -d /usr/share/datasets/fashion-mnist ] || missing+=(dataset-fashion-mnist)
 	command -v chromium >/dev/null || missing+=(chromium)
 	[ -d /usr/share/fonts/truetype/dejavu ] || missing+=(fonts-dejavu-core)
@@ -86,6 +88,19 @@ kiln_setup_libraries() {
 	export KILN_TEST_CUDA=${KILN_TEST_CUDA:-$(echo "$env"/targets/*-linux)}
 }
 
+kiln_setup_releaser() {
+	local env=$1
+	export KILN_TEST_RELEASER=$env/bin/goreleaser
+	if [ -x "$KILN_TEST_RELEASER" ]; then
+		return
+	elif command -v micromamba >/dev/null; then
+		rm -rf "$env"
+		micromamba create --yes --quiet --prefix "$env" --override-channels --channel conda-forge goreleaser=2
+	else
+		GOBIN=$env/bin go install github.com/goreleaser/goreleaser/v2@v2.11.2
+	fi
+}
+
 # For tests/bench alone, which calls it. This NumPy has OpenBLAS, where PyTorch holds the other to MKL.
 kiln_setup_peers() {
 	local env=$1 packages=(ipykernel numpy jax)
@@ -110,6 +125,7 @@ kiln_setup() {
 
 	kiln_setup_system || return
 	kiln_setup_libraries "${env%/*}/libraries" || return
+	kiln_setup_releaser "${env%/*}/goreleaser" || return
 	kiln_setup_python "$env" || return
 	[ -x "$KILN_TEST_LINTER" ] ||
 		GOBIN=$env/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
