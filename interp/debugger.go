@@ -224,8 +224,9 @@ func (d *debugger) CopyToGlobals(ctx context.Context, expression, name string, f
 	}
 	s, value := d.session, e.result.values[0]
 	defer s.lock()()
-	old, isVariable := s.aside().Lookup(name).(*types.Var)
-	if isVariable && s.aside().Declares(name) && types.Identical(old.Type(), e.types[0]) {
+	scope := s.aside()
+	old, isVariable := scope.Lookup(name).(*types.Var)
+	if isVariable && scope.Declares(name) && types.Identical(old.Type(), e.types[0]) {
 		s.linker.Variable(old).Set(value)
 		return nil
 	}

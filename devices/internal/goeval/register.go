@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln-nb/kiln/internal/host"
+	"github.com/kiln-nb/kiln/internal/ints"
 	"github.com/kiln-nb/kiln/internal/ir"
 )
 
@@ -22,10 +23,8 @@ func (s shape) room() int {
 	if s.lanes == 1 {
 		return 8
 	}
-	return roundUp(s.size*roundUp(s.lanes, group), line)
+	return ints.RoundUp(s.size*ints.RoundUp(s.lanes, group), line)
 }
-
-func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
 
 func (s shape) allocate() unsafe.Pointer {
 	if s.lanes == 1 {

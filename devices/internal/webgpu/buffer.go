@@ -7,12 +7,11 @@ import (
 	"github.com/kiln-nb/kiln/devices/internal/native"
 	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/interrupt"
+	"github.com/kiln-nb/kiln/internal/ints"
 )
 
 // word is what the offset and the length of every copy must be a multiple of.
 const word = 4
-
-func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
 
 type buffer struct {
 	q      *queue
@@ -39,7 +38,7 @@ func (b *backend) Alloc(bytes int) (device.Buffer, error) {
 }
 
 func (q *queue) alloc(bytes int) (*buffer, error) {
-	b := &buffer{q: q, size: roundUp(max(1, bytes), word)} // an empty buffer cannot be bound
+	b := &buffer{q: q, size: ints.RoundUp(max(1, bytes), word)} // an empty buffer cannot be bound
 	b.handle = q.newBuffer(b.size, usageStorage|usageCopyFrom|usageCopyTo)
 	if err := takeFailure(); err != nil {
 		b.Free()
@@ -71,7 +70,7 @@ func (b *buffer) Read(dst []byte, offset int) error {
 func (b *buffer) read(dst []byte, offset int, stop interrupt.Watch) error {
 	for len(dst) > 0 {
 		skip := offset % word
-		data, err := b.q.fetch(b.handle, offset-skip, min(stagingBytes, roundUp(skip+len(dst), word)), stop)
+		data, err := b.q.fetch(b.handle, offset-skip, min(stagingBytes, ints.RoundUp(skip+len(dst), word)), stop)
 		if err != nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kiln-nb/kiln/devices/internal/native"
 	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/ints"
 	"github.com/kiln-nb/kiln/internal/ir"
 	"github.com/kiln-nb/kiln/internal/wgsl"
 )
@@ -135,7 +136,7 @@ func (p *pipeline) dispatch(l *device.Launch, buffers []*buffer, first, groups i
 		return err // before it can spoil the batch
 	}
 
-	at, room := len(q.next.uniforms), roundUp(p.shader.UniformBytes, int(q.limits.uniformAlignment))
+	at, room := len(q.next.uniforms), ints.RoundUp(p.shader.UniformBytes, int(q.limits.uniformAlignment))
 	q.next.uniforms = append(q.next.uniforms, make([]byte, room)...)
 	for i, argument := range append([]uint64{uint64(first), uint64(l.Tasks)}, l.Scalars...) {
 		binary.LittleEndian.PutUint64(q.next.uniforms[at+8*i:], argument)

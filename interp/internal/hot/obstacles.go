@@ -63,8 +63,9 @@ const (
 // objection returns why an instruction cannot be translated, or "" if it can.
 func (a *analysis) objection(instr ssa.Instruction) string {
 	switch v := instr.(type) {
-	case *ssa.Jump, *ssa.If, *ssa.DebugRef, *ssa.FieldAddr, *ssa.IndexAddr, *ssa.Slice, *ssa.Index:
-	case *ssa.Phi, *ssa.Return:
+	case *ssa.Jump, *ssa.If, *ssa.DebugRef, *ssa.FieldAddr, *ssa.IndexAddr, *ssa.Slice, *ssa.Phi, *ssa.Return:
+	case *ssa.Index:
+		return a.unlessSmall(v)
 	case *ssa.Field:
 		return a.unlessSmall(v.X)
 	case *ssa.Extract:
@@ -109,9 +110,6 @@ func (a *analysis) objection(instr ssa.Instruction) string {
 		}
 	default:
 		return objectionByKind(instr)
-	}
-	if index, ok := instr.(*ssa.Index); ok {
-		return a.unlessSmall(index)
 	}
 	return ""
 }

@@ -75,10 +75,18 @@ func (k *link) lower(fn *ssa.Function) *rt.Body {
 	return f.body
 }
 
-func instanceAround(fn *ssa.Function) rtype.Instance {
+func outermost(fn *ssa.Function) *ssa.Function {
 	for fn.Parent() != nil {
 		fn = fn.Parent()
 	}
+	return fn
+}
+
+// isLoopBody reports whether fn is the body of a range over a function.
+func isLoopBody(fn *ssa.Function) bool { return fn.Parent() != nil && fn.Synthetic != "" }
+
+func instanceAround(fn *ssa.Function) rtype.Instance {
+	fn = outermost(fn)
 	if len(fn.TypeArgs()) == 0 || fn.Syntax() == nil {
 		return rtype.Instance{}
 	}
@@ -86,9 +94,7 @@ func instanceAround(fn *ssa.Function) rtype.Instance {
 }
 
 func (k *link) sourceOf(fn *ssa.Function) *source.Cell {
-	for fn.Parent() != nil {
-		fn = fn.Parent()
-	}
+	fn = outermost(fn)
 	if fn.Object() == nil { // the initialiser of the cell's variables
 		return k.unit.Cell
 	}
@@ -101,7 +107,7 @@ func (k *link) sourceOf(fn *ssa.Function) *source.Cell {
 // nameOf returns what tracebacks call fn. A cell's own statements have no name.
 func nameOf(fn *ssa.Function) string {
 	switch {
-	case fn.Parent() != nil && fn.Synthetic != "": // the body of a range over a function
+	case isLoopBody(fn):
 		return nameOf(fn.Parent())
 	case fn.Parent() != nil:
 		return "a function literal"
@@ -117,9 +123,9 @@ func nameOf(fn *ssa.Function) string {
 // symbolOf returns what package runtime would call fn.
 func symbolOf(fn *ssa.Function) string {
 	if parent := fn.Parent(); parent != nil {
-		loop, n := fn.Synthetic != "", 1
+		loop, n := isLoopBody(fn), 1
 		for _, earlier := range parent.AnonFuncs[:max(slices.Index(parent.AnonFuncs, fn), 0)] {
-			if (earlier.Synthetic != "") == loop {
+			if isLoopBody(earlier) == loop {
 				n++
 			}
 		}

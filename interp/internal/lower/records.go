@@ -35,13 +35,6 @@ type linked struct {
 	body     weak.Pointer[rt.Body] // if this cell gave it one
 }
 
-func outermost(fn *ssa.Function) *ssa.Function {
-	for fn.Parent() != nil {
-		fn = fn.Parent()
-	}
-	return fn
-}
-
 // remember keeps a record of a linked cell, unless nothing of it will be debugged.
 func (k *link) remember() *record {
 	outlivesCell := false

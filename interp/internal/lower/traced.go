@@ -69,9 +69,6 @@ func (l *Linker) trace(r *record) (err error) {
 	return nil
 }
 
-// isLoopBody reports whether fn is the body of a range over a function.
-func isLoopBody(fn *ssa.Function) bool { return fn.Parent() != nil && fn.Synthetic != "" }
-
 // traced returns the debugger's function that fn is, or is a loop of.
 func (k *link) traced(fn *ssa.Function) *debug.Function {
 	for isLoopBody(fn) {

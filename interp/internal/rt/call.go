@@ -70,7 +70,7 @@ func (t *target) callCompiled(in []reflect.Value, at origin.Pos) []reflect.Value
 // reflectCall calls a compiled target and stores its results.
 func (t *target) reflectCall(fr *Frame, results, args []Operand) {
 	var room [6]reflect.Value
-	for i, out := range t.callCompiled(t.appendArgs(room[:0], fr, args), fr.userPos()) {
+	for i, out := range t.callCompiled(t.appendArgs(room[:0], fr, args), fr.UserPos()) {
 		t.compiled.out[i].Value(results[i].at(fr)).Set(out)
 	}
 	fr.returnFromCompiled()
@@ -113,7 +113,7 @@ type pendingCall struct {
 }
 
 func prepare(fr *Frame, callee Callee, args []Operand) pendingCall {
-	c := pendingCall{target: callee.find(fr), at: fr.userPos()}
+	c := pendingCall{target: callee.find(fr), at: fr.UserPos()}
 	if c.target.fn != nil {
 		c.frame = c.target.newFrame(fr, args)
 		return c

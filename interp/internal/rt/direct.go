@@ -98,7 +98,7 @@ func (d *dealer) float(o Operand, size uintptr) {
 
 // run calls the func value f.
 func (d *directCall) run(fr *Frame, f unsafe.Pointer) {
-	origin.Set(fr.userPos())
+	origin.Set(fr.UserPos())
 	d.exchange(fr, *(*registerFunc)(unsafe.Pointer(&f)))
 	fr.returnFromCompiled()
 }
@@ -150,7 +150,7 @@ func (d *directCall) exchange(fr *Frame, f registerFunc) {
 func CallInPlace(f func(a, b, c unsafe.Pointer), operands []Operand) Op {
 	a, b, c := operands[0], operands[1], operands[2]
 	return func(fr *Frame) {
-		origin.Set(fr.userPos())
+		origin.Set(fr.UserPos())
 		f(a.at(fr), b.at(fr), c.at(fr))
 		fr.returnFromCompiled()
 	}

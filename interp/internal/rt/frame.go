@@ -1,7 +1,6 @@
 package rt
 
 import (
-	"fmt"
 	"runtime"
 	"sync/atomic"
 	"unsafe"
@@ -78,7 +77,7 @@ func (fr *Frame) run(t *thread, extraDepth int) {
 	t.top = fr
 	switch {
 	case fr.depth > MaxDepth:
-		fr.fail(&Panic{Kind: FatalError, Value: fmt.Sprintf("stack overflow: calls nest more than %d deep", MaxDepth)})
+		fr.fail(TooDeep())
 	case t.mustStop():
 		fr.interrupt()
 	case fr.Body.Traced != nil:
@@ -128,8 +127,8 @@ func (fr *Frame) skipsDeferred() bool {
 	return fr.panic != nil && (fr.panic.Kind == Exited || fr.panic.Kind == FatalError && (fr.Parent != nil || !fr.thread.spawned))
 }
 
-// userPos returns the position of the innermost code that the user wrote.
-func (fr *Frame) userPos() origin.Pos {
+// UserPos returns the position of the innermost code that the user wrote.
+func (fr *Frame) UserPos() origin.Pos {
 	for fr.Pos == 0 && fr.Parent != nil {
 		fr = fr.Parent
 	}

@@ -28,7 +28,7 @@ func lockFor(fr *Frame, m Operand) (l *mapLock, id uintptr) {
 func (l *mapLock) awaitWriter(fr *Frame, id uintptr, fault string) {
 	for writing := l.writing.Load(); writing != 0; writing = l.writing.Load() {
 		if writing == id && id != 1 {
-			p := &Panic{Kind: FatalError, Value: fmt.Sprintf("concurrent map %s at %v; guard the map with a sync.Mutex", fault, fr.userPos())}
+			p := &Panic{Kind: FatalError, Value: fmt.Sprintf("concurrent map %s at %v; guard the map with a sync.Mutex", fault, fr.UserPos())}
 			if task := fr.thread.task; task == running.Load() { // whatever the cell went on to compute would be wrong
 				task.Stop(p.Kind, p.Value)
 			}

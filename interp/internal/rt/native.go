@@ -5,8 +5,6 @@ import (
 	"reflect"
 	"sync/atomic"
 	"unsafe"
-
-	"github.com/kiln-nb/kiln/internal/origin"
 )
 
 // This file is for machine code that runs in place of a frame's steps.
@@ -15,9 +13,6 @@ import (
 func (fr *Frame) Allowance() (depth int, stopped *atomic.Bool) {
 	return MaxDepth - fr.depth + 1, &fr.thread.task.stopped
 }
-
-// UserPos returns the position of the innermost code that the user wrote.
-func (fr *Frame) UserPos() origin.Pos { return fr.userPos() }
 
 // FailWithin fails the frame with what raise panics with or, if that is nil, for its cell having been stopped.
 // trace has the calls that were in progress, innermost first, and ends with the frame itself.
