@@ -2,6 +2,7 @@ package cprint
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/kiln-nb/kiln/internal/ir"
 )
@@ -77,4 +78,46 @@ func (p *printer) retry(t ir.Type, space, next string) string {
     if (after == before || (seen = %[7]s(word, before, after)) == before) break;
   }
  `, find, word, space, unpack, next, pack, p.dialect.atomics[ir.Swap][max(t.Size(), 4)])
+}
+
+// update returns the C for an Atomic, a Swap or an Update on the CPU.
+func (p *printer) update(v *ir.Value, a []string) string {
+	op, t := ir.Op(v.Imm), v.Type
+	args := append([]string{p.pointer(v)}, a[1:]...)
+	const relaxed, ordered = 0, 5
+	if v.Op == ir.Swap {
+		return p.helper("swap", t, "T", "T *p, T old, T x", args, func() string {
+			return fmt.Sprintf("__atomic_compare_exchange_n(p, &old, x, 0, %[1]d, %[1]d); return old;", ordered)
+		})
+	}
+	return p.helper(v.Op.String()+"_"+op.String(), t, "T", "T *p, T x", args, func() string {
+		if v.Op == ir.Atomic && t.IsInt() && op != ir.Mul && op != ir.Min && op != ir.Max {
+			return fmt.Sprintf("return __atomic_fetch_%v(p, x, %d);", op, relaxed)
+		}
+		next := p.expression(&ir.Value{Op: op, Type: t}, []string{"old", "x"})
+		if v.Op == ir.Update {
+			return "T old = *p; *p = " + next + "; return old;"
+		}
+		// Not writing what is already there leaves the cache line shared among the threads.
+		bits := t.With(t.Unsigned())
+		return fmt.Sprintf("T old, next; __atomic_load(p, &old, %[2]d); do next = %[1]s; "+
+			"while (%[3]s != %[4]s && !__atomic_compare_exchange(p, &old, &next, 1, %[2]d, %[2]d)); return old;",
+			next, relaxed, p.bitcast("old", t, bits), p.bitcast("next", t, bits))
+	})
+}
+
+// In a block longer than this, one addition is not worth saving.
+const shortBlock = 64
+
+// pointer returns the address that v updates. A part of the index that comes from further
+// out is added first, behind a screen, or gcc would add it again in every turn of a loop.
+func (p *printer) pointer(v *ir.Value) string {
+	index, start := v.Args[0], base(v, v.Type)
+	if index.Op != ir.Add || index.Args[1].Op == ir.Const || len(p.block.Values) > shortBlock || slices.Contains(p.block.Values, index.Args[1]) {
+		return start + " + " + operand(index)
+	}
+	screened := p.helper("screen", v.Type, "T *", "T *p", []string{start + " + " + operand(index.Args[1])}, func() string {
+		return `__asm__("" : "+r"(p)); return p;`
+	})
+	return screened + " + " + operand(index.Args[0])
 }

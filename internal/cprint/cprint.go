@@ -62,13 +62,12 @@ type printer struct {
 	defined  map[string]bool
 	hidden   map[*ir.Value]bool // branches; see Dialect.HidesTests
 	streamed bool
-	buffers  int      // how many arguments come before the scalars
 	names    []string // of a Program's functions
 }
 
 // Print returns the C for a kernel that has been through the passes.
 func Print(k *ir.Kernel, isa ISA) Function {
-	p := &printer{isa: isa, depth: 1, defined: map[string]bool{}, buffers: k.Count(ir.Argument)}
+	p := &printer{isa: isa, depth: 1, defined: map[string]bool{}}
 	p.declareBuffers(k)
 	polls := false
 	k.Body.Walk(func(v *ir.Value) { polls = polls || v.Op == ir.Poll })
@@ -77,7 +76,7 @@ func Print(k *ir.Kernel, isa ISA) Function {
 	}
 	for _, v := range k.Body.Values {
 		if v.Op == ir.Param {
-			p.define(v, p.param(v))
+			p.defineParam(v, fmt.Sprintf("args[%d]", k.Count(ir.Argument)+int(v.Imm)))
 		}
 	}
 	p.nested("for (i64 task = first; task < end; task++)", k.Body)
@@ -86,11 +85,15 @@ func Print(k *ir.Kernel, isa ISA) Function {
 	}
 	p.line("return 0;")
 
-	// The hash lets different kernels of one name share a translation unit.
-	hash := sha256.Sum256([]byte(p.out.String()))
-	symbol := fmt.Sprintf("%s_%x", identifier(k.Name), hash[:6])
+	symbol := symbolFor(identifier(k.Name), p.out.String())
 	head := fmt.Sprintf("int %s(const u64 *args, i64 first, i64 end, char *scratch, i64 *detail) {\n", symbol)
 	return Function{Symbol: symbol, needs: p.needs, text: head + p.out.String() + "}\n"}
+}
+
+// symbolFor adds a hash of a function's text to its name, so that different ones of one name can share a translation unit.
+func symbolFor(name, text string) string {
+	hash := sha256.Sum256([]byte(text))
+	return fmt.Sprintf("%s_%x", name, hash[:6])
 }
 
 // identifier keeps a kernel's name from being anything but a name.
@@ -135,12 +138,12 @@ func (p *printer) declareBuffers(k *ir.Kernel) {
 	}
 }
 
-func (p *printer) param(v *ir.Value) string {
-	word := fmt.Sprintf("args[%d]", p.buffers+int(v.Imm))
+// defineParam defines a Param from the 64-bit word that holds it.
+func (p *printer) defineParam(v *ir.Value, word string) {
 	if v.Type.IsFloat() {
-		return p.bitcast(word, v.Type.With(v.Type.Unsigned()), v.Type)
+		word = p.bitcast(word, v.Type.With(v.Type.Unsigned()), v.Type)
 	}
-	return word
+	p.define(v, word)
 }
 
 func (p *printer) define(v *ir.Value, expression string) {

@@ -1,7 +1,6 @@
 package cprint
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"math"
 	"strings"
@@ -29,9 +28,8 @@ func PrintGrouped(k *ir.Kernel, d Dialect) Function {
 		p.statement(v)
 	}
 	parameters := strings.Join(d.parameters(k), ", ")
-	hash := sha256.Sum256(fmt.Append(nil, k.Group, parameters, p.out.String()))
 	name := identifier(k.Name)
-	symbol := fmt.Sprintf("%s_%x", name[:min(len(name), longestName)], hash[:6])
+	symbol := symbolFor(name[:min(len(name), longestName)], fmt.Sprint(k.Group, parameters, p.out.String()))
 	head := fmt.Sprintf(d.head, k.Group, symbol, parameters)
 	return Function{Symbol: symbol, needs: p.needs, text: head + " {\n" + p.out.String() + "}\n"}
 }
@@ -147,11 +145,7 @@ func (p *printer) groupedType(t ir.Type) string {
 func (p *printer) groupedStatement(v *ir.Value, a []string) bool {
 	switch v.Op {
 	case ir.Param:
-		word := fmt.Sprint("param", v.Imm)
-		if v.Type.IsFloat() {
-			word = p.bitcast(word, v.Type.With(v.Type.Unsigned()), v.Type)
-		}
-		p.define(v, word)
+		p.defineParam(v, fmt.Sprint("param", v.Imm))
 	case ir.Thread:
 		p.define(v, p.dialect.thread)
 	case ir.Barrier:

@@ -1,7 +1,6 @@
 package cprint
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"strings"
 
@@ -37,8 +36,7 @@ func PrintProgram(program *ir.Program, isa ISA) Function {
 		p.functionBody(f)
 		p.line("}")
 	}
-	hash := sha256.Sum256([]byte(p.out.String()))
-	symbol := fmt.Sprintf("%s_%x", identifier(program.Name), hash[:6])
+	symbol := symbolFor(identifier(program.Name), p.out.String())
 	return Function{Symbol: symbol, needs: p.needs, text: strings.ReplaceAll(p.out.String(), namespace, symbol)}
 }
 

@@ -263,3 +263,15 @@ func (b *Builder) InSameTurn(v *Value) bool {
 	}
 	return blk == v.block
 }
+
+// Here returns the block that is being written.
+func (b *Builder) Here() *Block { return b.block }
+
+// Within has write add to a block around the present one. What it adds comes
+// before the loop or branch that is still being written there.
+func (b *Builder) Within(outer *Block, write func()) {
+	present := b.block
+	b.block = outer
+	write()
+	b.block = present
+}

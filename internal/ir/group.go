@@ -1,6 +1,10 @@
 package ir
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/kiln-nb/kiln/internal/ints"
+)
 
 // Thread returns the number of the running thread in its work group.
 func (b *Builder) Thread() *Value { return b.Pure(Thread, Scalar(Index), 0) }
@@ -33,7 +37,7 @@ const SharedAlignment = 16
 func (k *Kernel) SharedBytes() (bytes int) {
 	for _, buf := range k.Buffers {
 		if buf.Space == Shared {
-			bytes += (buf.Len*buf.Elem.Size() + SharedAlignment - 1) &^ (SharedAlignment - 1)
+			bytes += ints.RoundUp(buf.Len*buf.Elem.Size(), SharedAlignment)
 		}
 	}
 	return bytes

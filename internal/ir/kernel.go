@@ -6,6 +6,8 @@
 // the same block or one around it.
 package ir
 
+import "github.com/kiln-nb/kiln/internal/ints"
+
 // A Kernel is a function that a device can launch. It does not change once built.
 type Kernel struct {
 	Name    string
@@ -113,7 +115,7 @@ func (k *Kernel) ScratchLayout() (offsets []int, bytes int) {
 	for _, buf := range k.Buffers {
 		if buf.Space == Scratch {
 			offsets = append(offsets, bytes)
-			bytes += (buf.Len*buf.Elem.Size() + ScratchAlignment - 1) &^ (ScratchAlignment - 1)
+			bytes += ints.RoundUp(buf.Len*buf.Elem.Size(), ScratchAlignment)
 		}
 	}
 	return offsets, bytes

@@ -77,10 +77,14 @@ func Print(k *ir.Kernel, target Target) Module {
 
 	text := fmt.Sprintf("(%[1]s %%args, i64 %%first, i64 %%end, %[2]s %%scratch, %[1]s %%detail) #0 align 64 {\nentry:\n%[3]s%[4]s}\n\n%[5]s",
 		p.pointerTo("i64"), p.pointerTo("i8"), &p.entry, &p.body, strings.Join(p.globals, "")+trailer)
-	// The hash lets different kernels of one name be loaded side by side.
+	return newModule(k.Name, "i32", text)
+}
+
+// newModule names the function whose parameters start text. A hash lets different ones of one name be loaded side by side.
+func newModule(name, result, text string) Module {
 	hash := sha256.Sum256([]byte(text))
-	symbol := fmt.Sprintf("%s_%x", notInNames.ReplaceAllString(k.Name, "_"), hash[:8])
-	return Module{Symbol: symbol, Text: "define i32 @" + symbol + text}
+	symbol := fmt.Sprintf("%s_%x", notInNames.ReplaceAllString(name, "_"), hash[:8])
+	return Module{Symbol: symbol, Text: "define " + result + " @" + symbol + text}
 }
 
 // prologue prints what is done once for all tasks.

@@ -1,7 +1,6 @@
 package llprint
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"strconv"
 	"strings"
@@ -25,9 +24,7 @@ func PrintProgram(program *ir.Program, target Target) Module {
 		definitions, globals = append(definitions, definition), p.globals
 	}
 	text := strings.Join(definitions, "") + strings.Join(globals, "") + trailer
-	hash := sha256.Sum256([]byte(text))
-	symbol := fmt.Sprintf("%s_%x", notInNames.ReplaceAllString(program.Name, "_"), hash[:8])
-	return Module{Symbol: symbol, Text: "define " + scalarName(program.Functions[0].Result) + " @" + symbol + text}
+	return newModule(program.Name, scalarName(program.Functions[0].Result), text)
 }
 
 // function prints f's body, and returns its parameters.

@@ -24,13 +24,6 @@ const (
 // A bundle is one, two or four like statements whose elements follow each other.
 type bundle []*ir.Value
 
-func dataKind(v *ir.Value) ir.Kind {
-	if v.Op == ir.Store {
-		return v.Args[3].Type.Kind
-	}
-	return v.Type.Kind
-}
-
 func (w *widener) address(v *ir.Value) address {
 	if _, known := w.addresses[v]; !known {
 		w.addresses[v] = addressOf(v.Args[0])
@@ -81,52 +74,6 @@ func (w *widener) goByLane(all []bundle, v *ir.Value) bool {
 	index := w.of(v.Args[0])
 	short := index.vector == nil && index.stride.Op == ir.Const && index.stride.Imm <= shortStride
 	return !short && slices.ContainsFunc(all, func(b bundle) bool { return len(b) > 1 })
-}
-
-func isReading(v *ir.Value) bool { return v.Op.IsPure() || v.Op == ir.Load || v.Op == ir.Get }
-
-// checksFirst moves each Check and Bound, with what it needs, ahead of the reading
-// before it. Then the checks share one test, and no check parts a load from its mates.
-func (w *widener) checksFirst(values []*ir.Value) (ordered []*ir.Value) {
-	var reading, mates []*ir.Value
-	behind := map[*ir.Value]bool{}
-	var advance func(v *ir.Value)
-	advance = func(v *ir.Value) {
-		if behind[v] {
-			delete(behind, v)
-			for _, a := range v.Args {
-				advance(a)
-			}
-			ordered = append(ordered, v)
-			for i := 0; v.Op == ir.Load && i < min(len(reading), farthestMate); i++ {
-				if u := reading[i]; behind[u] && w.areMates(v, u) {
-					mates = append(mates, u)
-				}
-			}
-		}
-	}
-	catchUp := func() {
-		for _, v := range reading {
-			advance(v)
-		}
-		reading, mates = nil, nil
-	}
-	for _, v := range values {
-		if behind[v] = true; v.Op == ir.Check || v.Op == ir.Bound {
-			for _, a := range v.Args {
-				advance(a)
-			}
-			for _, u := range mates {
-				advance(u)
-			}
-			mates = nil
-			advance(v)
-		} else if reading = append(reading, v); !isReading(v) {
-			catchUp()
-		}
-	}
-	catchUp()
-	return ordered
 }
 
 // loadMates writes the scattered Load that starts values, together with its mates among the rest.

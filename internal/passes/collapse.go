@@ -64,17 +64,6 @@ type collapser struct {
 	used map[*ir.Value]bool
 }
 
-// usedResults returns the instructions that are operands of others.
-func usedResults(k *ir.Kernel) map[*ir.Value]bool {
-	used := map[*ir.Value]bool{}
-	k.Body.Walk(func(v *ir.Value) {
-		for _, a := range v.Args {
-			used[a] = true
-		}
-	})
-	return used
-}
-
 // isInATurn reports whether one thread will run v alone.
 func (f *collapser) isInATurn(v *ir.Value) bool {
 	for v = f.nesting[v]; v != nil; v = f.nesting[v] {
@@ -95,18 +84,6 @@ func onlyLoop(loop *ir.Value) *ir.Value {
 	return values[at]
 }
 
-func turnsOf(nest []*ir.Value) int64 {
-	product := int64(1)
-	for _, loop := range nest {
-		turns, exact := extent(loop)
-		if !exact || turns == 0 {
-			return unbounded
-		}
-		product = min(product*turns, unbounded)
-	}
-	return product
-}
-
 // nest returns the loops from this one inwards that can be one Lanes loop.
 func (f *collapser) nest(loop *ir.Value) []*ir.Value {
 	inner := onlyLoop(loop)
@@ -124,8 +101,7 @@ func (f *collapser) nest(loop *ir.Value) []*ir.Value {
 }
 
 func (f *collapser) isIndependent(loop *ir.Value) bool {
-	written, first := map[*ir.Buffer]bool{}, map[*ir.Buffer]*ir.Value{}
-	loop.Body.Walk(func(v *ir.Value) { written[v.Buffer] = written[v.Buffer] || v.Op.Writes() })
+	written, first := writtenIn(loop), map[*ir.Buffer]*ir.Value{}
 	commuting, apart := map[*ir.Buffer]bool{}, map[*ir.Buffer]bool{}
 	return !has(loop, func(v *ir.Value) bool {
 		buf := v.Buffer
@@ -139,22 +115,4 @@ func (f *collapser) isIndependent(loop *ir.Value) bool {
 		apart[buf] = apart[buf] && sameElement(first[buf], v)
 		return !commuting[buf] && !apart[buf]
 	})
-}
-
-// commute reports whether both accesses are updates whose order nothing can tell.
-func commute(x, y *ir.Value, used map[*ir.Value]bool) bool {
-	isBlind := func(v *ir.Value) bool { return (v.Op == ir.Atomic || v.Op == ir.Update) && !used[v] }
-	return isBlind(x) && isBlind(y) && x.Imm == y.Imm && x.Type == y.Type
-}
-
-// elementSize returns how many bytes an access's index counts in.
-func elementSize(access *ir.Value) int {
-	if access.Op == ir.Store {
-		return access.Args[3].Type.Size()
-	}
-	return access.Type.Size()
-}
-
-func sameElement(x, y *ir.Value) bool {
-	return elementSize(x) == elementSize(y) && addressOf(x.Args[0]).equals(addressOf(y.Args[0]))
 }

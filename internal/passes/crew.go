@@ -52,7 +52,8 @@ func newCrew(k *ir.Kernel, target Target) *crew {
 		return c
 	}
 	c.choose(k.Body)
-	for !k.Tuned && c.findPrivate() {
+	for again := !k.Tuned; again; {
+		again = c.findPrivate()
 	}
 	for buf, accesses := range c.accesses {
 		if buf.Space != ir.Scratch {
@@ -90,8 +91,8 @@ func (c *crew) choose(blk *ir.Block) {
 	}
 }
 
+// yields reports whether a Lanes loop leaves the threads to one inside it.
 func yields(loop *ir.Value) bool {
-	least := int64(2 * warp)
 	if turns, _ := extent(loop); turns > fewTurns && onlyLoop(loop) == nil {
 		return false
 	}
@@ -100,7 +101,7 @@ func yields(loop *ir.Value) bool {
 			return false
 		}
 		turns, _ := extent(v)
-		return turns >= least
+		return turns >= 2*warp
 	})
 }
 

@@ -69,7 +69,7 @@ func (d *dealing) pays(c *crew) bool {
 		for _, v := range blk.Values {
 			agreed := !slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return !isSame(a) })
 			switch {
-			case agreed && (v.Op.IsPure() || v.Op == ir.Load || v.Op == ir.Poll || v.Op == ir.Check || v.Op == ir.Bound || v.Body != nil):
+			case agreed && (v.Op.IsPure() || v.Op == ir.Load || v.Op == ir.Poll || isCheck(v) || v.Body != nil):
 				d.same[v] = true
 				scan(v.Body)
 				scan(v.Else)
@@ -187,11 +187,7 @@ func (g *grouper) writeQuad(d *dealing, first *ir.Value) {
 		for _, v := range g.loadsFirst(blk) {
 			switch {
 			case d.same[v] && v.Body != nil:
-				plain := *v
-				if v.Op == ir.Lanes {
-					plain.Op = ir.For
-				}
-				g.Like(&plain, v.Type, turns[0].Args(v), func(_, i *ir.Value) { define(v, i) }, write)
+				g.Like(inOrder(v), v.Type, turns[0].Args(v), func(_, i *ir.Value) { define(v, i) }, write)
 			case d.same[v]:
 				turns[0].Copy(v)
 				define(v, turns[0].Of(v))
@@ -227,7 +223,7 @@ func (c *crew) loadsFirst(blk *ir.Block) []*ir.Value {
 }
 
 func (g *grouper) moveQuad(v *ir.Value, turns []*ir.Copier) {
-	lanes := min(quad, quadBytes/elementSize(v))
+	lanes := min(quad, quadBytes/dataKind(v).Size())
 	for part := range slices.Chunk(turns, lanes) {
 		index := part[0].Of(v.Args[0])
 		if v.Op == ir.Store {

@@ -1,10 +1,6 @@
 package passes
 
-import (
-	"slices"
-
-	"github.com/kiln-nb/kiln/internal/ir"
-)
+import "github.com/kiln-nb/kiln/internal/ir"
 
 const (
 	// A branch that costs no more than this to run always is cheaper than a wrong guess at it.
@@ -86,38 +82,6 @@ func (f *forwarder) set(variable, x *ir.Value) {
 		f.Set(f.Of(variable), x)
 	}
 	f.held.set(variable, x)
-}
-
-// changed returns the variables that v itself may change.
-func changed(v *ir.Value) []*ir.Value {
-	switch v.Op {
-	case ir.Set, ir.Accumulate:
-		return v.Args[:1]
-	case ir.Extern:
-		return slices.DeleteFunc(slices.Clone(v.Args), func(a *ir.Value) bool { return a.Op != ir.Var })
-	}
-	return nil
-}
-
-// walk visits v and all that is in its blocks.
-func walk(v *ir.Value, visit func(*ir.Value)) {
-	visit(v)
-	v.Body.Walk(visit)
-	v.Else.Walk(visit)
-}
-
-// changedAround returns the variables, declared outside v, that it or its blocks may change.
-func changedAround(v *ir.Value) (variables []*ir.Value) {
-	seen := map[*ir.Value]bool{}
-	walk(v, func(inner *ir.Value) {
-		seen[inner] = true
-		for _, variable := range changed(inner) {
-			if !seen[variable] {
-				seen[variable], variables = true, append(variables, variable)
-			}
-		}
-	})
-	return variables
 }
 
 // forget drops what v itself may make untrue.
@@ -248,8 +212,6 @@ func speculationCost(branch *ir.Value) (cost int) {
 	return cost
 }
 
-func isSlow(op ir.Op) bool { return op == ir.Div || op == ir.Rem || op == ir.Sqrt || op.IsMaths() }
-
 func (f *forwarder) loop(v *ir.Value) {
 	args := f.Args(v)
 	turns, known := countTurns(v, args)
@@ -282,18 +244,6 @@ func (f *forwarder) loop(v *ir.Value) {
 	if v.Op == ir.While {
 		f.held.set(v.Args[0], f.truth(false))
 	}
-}
-
-// countTurns returns how many turns a For or Lanes takes between these bounds, if they are constants and not far apart.
-func countTurns(loop *ir.Value, bounds []*ir.Value) (turns int, known bool) {
-	if loop.Op != ir.For && loop.Op != ir.Lanes || bounds[0].Op != ir.Const || bounds[1].Op != ir.Const {
-		return 0, false
-	}
-	if int64(bounds[1].Imm) <= int64(bounds[0].Imm) {
-		return 0, true
-	}
-	span := bounds[1].Imm - bounds[0].Imm
-	return int((span-1)/loop.Imm + 1), span < 1<<30
 }
 
 // unrolled returns how many instructions blk has once its short loops are written out, or at least unrolledSize.

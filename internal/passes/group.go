@@ -115,15 +115,15 @@ func (g *grouper) inOneThread(c *ir.Copier, v *ir.Value) (*ir.Value, bool) {
 
 // together writes a block that all the threads enter.
 func (g *grouper) together(blk *ir.Block) {
-	isSolo := func(v *ir.Value) bool { return has(v, g.needsOneThread) }
+	isForOneThread := func(v *ir.Value) bool { return has(v, g.needsOneThread) }
 	for rest := blk.Values; len(rest) > 0; {
 		n := 1
 		switch v := rest[0]; {
 		case g.joint[v]:
 			g.jointly(v)
-		case isSolo(v):
+		case isForOneThread(v):
 			for i := 1; i < len(rest) && !g.joint[rest[i]]; i++ {
-				if isSolo(rest[i]) {
+				if isForOneThread(rest[i]) {
 					n = i + 1
 				}
 			}
@@ -169,11 +169,8 @@ func (g *grouper) jointly(v *ir.Value) {
 
 // repeat writes a loop whose turns the threads take together. A turn ends with a Barrier if the next could overtake it.
 func (g *grouper) repeat(loop *ir.Value) {
-	before, plain, head := g.backlog, *loop, new([]*touch)
-	if loop.Op == ir.Lanes {
-		plain.Op = ir.For
-	}
-	g.Like(&plain, loop.Type, g.Args(loop), func(_, i *ir.Value) { g.Define(loop, i) }, func(blk *ir.Block) {
+	before, head := g.backlog, new([]*touch)
+	g.Like(inOrder(loop), loop.Type, g.Args(loop), func(_, i *ir.Value) { g.Define(loop, i) }, func(blk *ir.Block) {
 		g.backlog.heads = append(slices.Clip(before.heads), head)
 		g.together(blk)
 		own := slices.DeleteFunc(slices.Clone(g.backlog.touches), func(t *touch) bool { return slices.Contains(before.touches, t) })
@@ -250,8 +247,6 @@ func (g *grouper) solo(statements []*ir.Value, isLast bool) {
 		}
 	}
 }
-
-func isCheck(v *ir.Value) bool { return v.Op == ir.Check || v.Op == ir.Bound }
 
 // stage returns the buffer for passing on values of a kind. Short ones take a word each, which any device can store.
 func (g *grouper) stage(k ir.Kind, reduces bool) *ir.Buffer {

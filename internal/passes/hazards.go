@@ -50,15 +50,6 @@ func (c *crew) touchesOf(statements []*ir.Value, alone bool) (touches []*touch) 
 	return touches
 }
 
-func (n nesting) dependsOn(a address, loop *ir.Value) bool {
-	for term := range a.terms {
-		if n.within(term, loop) {
-			return true
-		}
-	}
-	return false
-}
-
 // clash reports whether two threads may meet on an element, x coming before y. If across is not nil, they are in different turns of it.
 func (c *crew) clash(x, y *touch, across *ir.Value) bool {
 	switch {
@@ -73,7 +64,7 @@ func (c *crew) clash(x, y *touch, across *ir.Value) bool {
 	case x.byTurn == nil || y.byTurn == nil || across != nil && c.dependsOn(*x.byTurn, across):
 		return true
 	}
-	return x.dealing.width != y.dealing.width || elementSize(x.Value) != elementSize(y.Value) || !x.byTurn.equals(*y.byTurn)
+	return x.dealing.width != y.dealing.width || dataKind(x.Value).Size() != dataKind(y.Value).Size() || !x.byTurn.equals(*y.byTurn)
 }
 
 // isAtomic reports whether an update stays one: outside the shared loops, an Update is a load and a store.

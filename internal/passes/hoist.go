@@ -55,7 +55,7 @@ func newHoister(c *ir.Copier, loop *ir.Value) *hoister {
 			h.variances[v] = classify(v, h.variances)
 		case v.Op == ir.Bound && h.variances[v.Args[0]] != varying && h.variances[v.Args[1]] == uniform:
 			h.bounds = append(h.bounds, v)
-		case isNoticed(v):
+		case has(v, isNoticed):
 			return h
 		}
 	}
@@ -63,11 +63,8 @@ func newHoister(c *ir.Copier, loop *ir.Value) *hoister {
 }
 
 // isNoticed reports whether it would show, after a fault, that v had been skipped.
-func isNoticed(v *ir.Value) (noticed bool) {
-	walk(v, func(v *ir.Value) {
-		noticed = noticed || v.Op.Writes() && v.Buffer.Space != ir.Scratch || slices.Contains([]ir.Op{ir.Check, ir.Bound, ir.While}, v.Op)
-	})
-	return noticed
+func isNoticed(v *ir.Value) bool {
+	return v.Op.Writes() && v.Buffer.Space != ir.Scratch || isCheck(v) || v.Op == ir.While
 }
 
 // turn returns a Copier that writes pure values, when asked for them, as they are in turn i.

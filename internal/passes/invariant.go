@@ -31,10 +31,9 @@ func loadEarly(k *ir.Kernel, _ Target) *ir.Kernel {
 
 // invariantOpening returns the start of a loop's body, as far as the last invariant Load that comes before any effect.
 func invariantOpening(loop *ir.Value) []*ir.Value {
-	written, changing, end := map[*ir.Buffer]bool{}, map[*ir.Value]bool{loop: true}, 0
-	loop.Body.Walk(func(v *ir.Value) { written[v.Buffer] = written[v.Buffer] || v.Op.Writes() })
+	written, changing, end := writtenIn(loop), map[*ir.Value]bool{loop: true}, 0
 	for i, v := range loop.Body.Values {
-		if !isReading(v) && v.Op != ir.Check && v.Op != ir.Bound && v.Op != ir.Poll {
+		if !isReading(v) && !isCheck(v) && v.Op != ir.Poll {
 			break
 		}
 		changing[v] = v.Op == ir.Get || written[v.Buffer] || slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return changing[a] })

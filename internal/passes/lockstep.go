@@ -60,20 +60,6 @@ func lockstep(k *ir.Kernel, target Target) *ir.Kernel {
 	}), target)
 }
 
-// eachWhile visits the Whiles in blk at any depth, each with what comes before it in its own block.
-func eachWhile(blk *ir.Block, visit func(loop *ir.Value, before []*ir.Value)) {
-	if blk == nil {
-		return
-	}
-	for i, v := range blk.Values {
-		if v.Op == ir.While {
-			visit(v, blk.Values[:i])
-		}
-		eachWhile(v.Body, visit)
-		eachWhile(v.Else, visit)
-	}
-}
-
 // A counter is a variable that changes by op and a uniform step in every turn that another follows.
 type counter struct {
 	variable, step *ir.Value
@@ -215,30 +201,4 @@ func (p premises) choose(x *ir.Value) *ir.Value {
 		return p.choose(x.Args[2])
 	}
 	return x
-}
-
-// confine records the variables that only one While of their own block uses. Lanes
-// that have left it never read them again, so they are as good as declared inside it.
-func (s *survey) confine(lanes *ir.Value) {
-	uses := func(in *ir.Value) map[*ir.Value]int {
-		counts := map[*ir.Value]int{}
-		in.Body.Walk(func(v *ir.Value) {
-			if len(v.Args) > 0 && v.Args[0].Op == ir.Var {
-				counts[v.Args[0]]++
-			}
-		})
-		return counts
-	}
-	var all map[*ir.Value]int
-	eachWhile(lanes.Body, func(loop *ir.Value, before []*ir.Value) {
-		if all == nil {
-			all = uses(lanes)
-		}
-		own := uses(loop)
-		for _, v := range before {
-			if v.Op == ir.Var && own[v] == all[v] && !laneByLane(loop) {
-				s.confinedTo[v] = loop
-			}
-		}
-	})
 }

@@ -2,7 +2,6 @@ package passes
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 
@@ -234,13 +233,6 @@ func (n *narrower) loop(v *ir.Value) {
 		n.Set(hi, next.Hi)
 		n.Set(more, n.pairs.Compare(ir.Lt, step, n.pairs.Sub(end, i), false))
 	})
-}
-
-// longestSpan returns a bound on how far a loop's end is from its start, which is farthest for the first thread.
-func longestSpan(loop *ir.Value) int64 {
-	span := spanOf(loop)
-	maps.DeleteFunc(span.terms, func(term *ir.Value, times int64) bool { return term.Op == ir.Thread && times < 0 })
-	return span.most(reach)
 }
 
 // clamped returns v as the Index that a word holds, after a Min or Max with limit if that takes it.

@@ -103,21 +103,6 @@ func (r *ranger) limitsAreRoomy(loop *ir.Value) *ir.Value {
 	return roomy
 }
 
-func isLong(t ir.Type) bool { return t == ir.Scalar(ir.Int64) || t == ir.Scalar(ir.Index) }
-
-// isRenaming reports whether v only takes an Int64 for an Index, or the other way round.
-func isRenaming(v *ir.Value) bool {
-	return (v.Op == ir.Cast || v.Op == ir.Convert) && isLong(v.Type) && isLong(v.Args[0].Type)
-}
-
-// plain returns the value that x is under its renamings.
-func plain(x *ir.Value) *ir.Value {
-	for isRenaming(x) {
-		x = x.Args[0]
-	}
-	return x
-}
-
 func (r *ranger) rangeOf(x *ir.Value) interval { return r.rangeTo(x, rangeDepth) }
 
 func (r *ranger) rangeTo(x *ir.Value, depth int) interval {

@@ -61,12 +61,3 @@ func withoutUnread(k *ir.Kernel) *ir.Kernel {
 	}
 	return k
 }
-
-// shorten is serialise that also does a Short division in 32 bits, which on a GPU is several times quicker.
-func shorten(c *ir.Copier, v *ir.Value) (*ir.Value, bool) {
-	if v.Op != ir.Div && v.Op != ir.Rem || v.Imm != ir.Short {
-		return serialise(c, v)
-	}
-	args := c.Args(v)
-	return c.Convert(c.Op(v.Op, c.Convert(args[0], ir.Uint32), c.Convert(args[1], ir.Uint32)), v.Type.Kind), true
-}

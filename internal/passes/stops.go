@@ -49,18 +49,6 @@ func reportStops(k *ir.Kernel, _ Target) *ir.Kernel {
 	return out
 }
 
-// repeats returns how often a thread may run v.
-func (n nesting) repeats(v *ir.Value) int64 {
-	count := int64(1)
-	for v = n[v]; v != nil; v = n[v] {
-		if v.Op != ir.If {
-			turns, _ := extent(v)
-			count = min(count*turns, unbounded)
-		}
-	}
-	return count
-}
-
 type stopper struct {
 	*ir.Copier
 	stops, syncs map[*ir.Value]bool // what may stop a thread, and Barriers, each with the statements around them

@@ -140,3 +140,29 @@ func waits(blk *ir.Block) bool {
 		return v.Op == ir.Swap || v.Op == ir.Atomic && v.Args[1].Is(ir.Op(v.Imm).Identity(v.Type.Kind)) || waits(v.Body) || waits(v.Else)
 	})
 }
+
+// confine records the variables that only one While of their own block uses. Lanes
+// that have left it never read them again, so they are as good as declared inside it.
+func (s *survey) confine(lanes *ir.Value) {
+	uses := func(in *ir.Value) map[*ir.Value]int {
+		counts := map[*ir.Value]int{}
+		in.Body.Walk(func(v *ir.Value) {
+			if len(v.Args) > 0 && v.Args[0].Op == ir.Var {
+				counts[v.Args[0]]++
+			}
+		})
+		return counts
+	}
+	var all map[*ir.Value]int
+	eachWhile(lanes.Body, func(loop *ir.Value, before []*ir.Value) {
+		if all == nil {
+			all = uses(lanes)
+		}
+		own := uses(loop)
+		for _, v := range before {
+			if v.Op == ir.Var && own[v] == all[v] && !laneByLane(loop) {
+				s.confinedTo[v] = loop
+			}
+		}
+	})
+}

@@ -41,23 +41,6 @@ func vectorise(k *ir.Kernel, target Target) *ir.Kernel {
 	})
 }
 
-// serialise is the rule for scalar code: it gives Lanes and Accumulate an order.
-func serialise(c *ir.Copier, v *ir.Value) (*ir.Value, bool) {
-	switch v.Op {
-	case ir.Lanes:
-		c.For(c.Of(v.Args[0]), c.Of(v.Args[1]), 1, func(i *ir.Value) {
-			c.Define(v, i)
-			c.CopyBlock(v.Body)
-		})
-	case ir.Accumulate:
-		variable := c.Of(v.Args[0])
-		c.Set(variable, c.Op(ir.Op(v.Imm), c.Get(variable), c.Of(v.Args[1])))
-	default:
-		return nil, false
-	}
-	return nil, true
-}
-
 // A widening is what the copies of one loop's body have in common.
 type widening struct {
 	*survey
@@ -70,15 +53,18 @@ type widening struct {
 	addresses map[*ir.Value]address // of its accesses
 }
 
-// inFours writes a scalar loop whose body is so short that counting its turns would be much of the work.
-func inFours(b *ir.Builder, lo, hi *ir.Value, turn func(i *ir.Value)) {
-	rest := b.Sub(hi, b.With(ir.And, b.With(ir.Max, b.Sub(hi, lo), 0), interleaved-1))
-	b.For(lo, rest, interleaved, func(i *ir.Value) {
-		for n := range int64(interleaved) {
-			turn(b.With(ir.Add, i, n))
-		}
-	})
-	b.For(rest, hi, 1, turn)
+// A loopWriter decides the shape of one loop, and writes the copies of its body.
+type loopWriter struct {
+	widening
+	loop, lo, hi *ir.Value
+	counted      bool // both ends are constants
+	turns        int  // if it is counted
+	tuned        bool
+	cost         *estimate
+	size         int         // of the body, in instructions
+	totals       []*ir.Value // the Accumulates whose variables are gathered in vectors
+	// parts has a vector for each of those variables, for each copy of the body in a turn.
+	parts []map[*ir.Value]*ir.Value
 }
 
 // widenLoop writes a faster form of loop, or reports that it is better left as it is.
@@ -107,94 +93,142 @@ func widenLoop(c *ir.Copier, loop *ir.Value, target Target) bool {
 			c.CopyBlock(loop.Body)
 		})
 		return true
-	case chooses:
-		for chains := e.chains(target, len(s.accumulators) > 0); chains > 1 && (!counted || turns >= 2*lanes); chains /= 2 {
-			lanes *= 2
-		}
-	case tuned && target.PaysPerLane:
-		// Arithmetic in a straight line has few vectors at once, so longer ones still fit the cache.
-		if size <= shortBody && len(s.accumulators) > 0 {
-			lanes *= 4
-		} else if !e.loops {
-			lanes *= 2
-		}
-		most, _ := extent(loop)
-		lanes = evenLanes(int(most), lanes)
-	case counted && target.PaysPerLane:
-		lanes = min(lanes, 1<<bits.Len(uint(turns-1)))
 	}
-	shared := &widening{
-		survey: s, outer: c, lanes: lanes, counter: ir.Int32, target: target, chooses: chooses,
+	l := &loopWriter{loop: loop, lo: lo, hi: hi, counted: counted, turns: turns, tuned: tuned, cost: e, size: size}
+	l.widening = widening{
+		survey: s, outer: c, counter: ir.Int32, target: target, chooses: chooses,
 		spare: map[ir.Type][]*ir.Buffer{}, addresses: map[*ir.Value]address{},
 	}
 	if laneSize == 8 {
-		shared.counter = ir.Int64
+		l.counter = ir.Int64
 	}
+	l.lanes = l.chooseLanes(lanes)
+	l.startTotals()
+	l.writeLoops()
+	l.finishTotals()
+	return true
+}
 
-	accumulators := s.accumulators
-	if target.PaysPerLane {
-		accumulators = nil // each turn folds its own lanes
+// chooseLanes returns how many turns to do at once, given how many lanes a vector has.
+func (l *loopWriter) chooseLanes(lanes int) int {
+	accumulates := len(l.accumulators) > 0
+	switch {
+	case l.chooses:
+		for chains := l.cost.chains(l.target, accumulates); chains > 1 && (!l.counted || l.turns >= 2*lanes); chains /= 2 {
+			lanes *= 2
+		}
+	case l.tuned && l.target.PaysPerLane:
+		// Arithmetic in a straight line has few vectors at once, so longer ones still fit the cache.
+		if l.size <= shortBody && accumulates {
+			lanes *= 4
+		} else if !l.cost.loops {
+			lanes *= 2
+		}
+		most, _ := extent(l.loop)
+		return evenLanes(int(most), lanes)
+	case l.counted && l.target.PaysPerLane:
+		return min(lanes, 1<<bits.Len(uint(l.turns-1)))
+	}
+	return lanes
+}
+
+func (l *loopWriter) startTotals() {
+	if !l.target.PaysPerLane { // where each turn folds its own lanes
+		l.totals = l.accumulators
 	}
 	// A short reduction would wait for its own last result, so it keeps several that take turns.
-	parts := make([]map[*ir.Value]*ir.Value, 1)
-	if len(accumulators) > 0 && size <= shortBody && tuned && (!counted || turns%(interleaved*lanes) == 0 || turns >= longRow*lanes) {
-		parts = make([]map[*ir.Value]*ir.Value, interleaved)
+	copies := 1
+	if len(l.totals) > 0 && l.size <= shortBody && l.tuned && (!l.counted || l.turns%(interleaved*l.lanes) == 0 || l.turns >= longRow*l.lanes) {
+		copies = interleaved
 	}
-	for n := range parts {
-		parts[n] = map[*ir.Value]*ir.Value{}
-		for _, a := range accumulators {
-			t := ir.Type{Kind: a.Args[0].Type.Kind, Lanes: lanes}
-			parts[n][a.Args[0]] = c.Var(c.Word(t, ir.Op(a.Imm).Identity(t.Kind)))
+	for range copies {
+		part := map[*ir.Value]*ir.Value{}
+		for _, a := range l.totals {
+			t := ir.Type{Kind: a.Args[0].Type.Kind, Lanes: l.lanes}
+			part[a.Args[0]] = l.outer.Var(l.outer.Word(t, ir.Op(a.Imm).Identity(t.Kind)))
 		}
+		l.parts = append(l.parts, part)
 	}
-	write := func(from, to *ir.Value, masked bool) {
-		parts := parts
-		if masked {
-			parts = parts[:1]
-		}
-		c.For(from, to, lanes*len(parts), func(i *ir.Value) {
-			for n, part := range parts {
-				w := &widener{Builder: c.Builder, widening: shared, parts: part, forms: map[*ir.Value]form{}}
-				w.forms[loop] = form{scalar: c.With(ir.Add, i, int64(n*lanes)), stride: c.Index(1)}
-				if masked {
-					w.tail, w.count = w.firstLanes(c.Sub(to, i)), c.With(ir.Min, c.Sub(to, i), int64(lanes))
-					w.mask = w.tail
-				}
-				w.block(loop.Body)
-			}
-		})
-	}
-	if counted && chooses && !e.loops && size <= longBody && turns >= longRow*lanes {
-		if head := turnsToAlign(loop, int64(lo.Imm), int64(lanes)); head > 0 {
-			write(lo, c.With(ir.Add, lo, head), true)
+}
+
+// writeLoops covers the turns with loops over whole vectors, and masked ones for what is left at either end.
+func (l *loopWriter) writeLoops() {
+	c, lo, hi, turns, step := l.outer, l.lo, l.hi, l.turns, l.lanes*len(l.parts)
+	if l.counted && l.chooses && !l.cost.loops && l.size <= longBody && turns >= longRow*l.lanes {
+		if head := turnsToAlign(l.loop, int64(lo.Imm), int64(l.lanes)); head > 0 {
+			l.write(lo, c.With(ir.Add, lo, head), true)
 			lo, turns = c.With(ir.Add, lo, head), turns-int(head)
 		}
 	}
 	switch {
-	case counted && turns%(lanes*len(parts)) == 0:
-		write(lo, hi, false)
-	case target.PaysPerLane && !counted && lanes > longestTail && len(s.accumulators) == 0:
-		rest := c.Sub(hi, c.With(ir.Rem, c.With(ir.Max, c.Sub(hi, lo), 0), int64(lanes)))
-		write(lo, rest, false)
-		lanes, shared.lanes = longestTail/2, longestTail/2 // so that a few elements do not pay for a long vector
-		write(rest, hi, true)
-	case target.PaysPerLane || size > longBody || chooses && e.loops:
-		write(lo, hi, true)
+	case l.counted && turns%step == 0:
+		l.write(lo, hi, false)
+	case l.target.PaysPerLane && !l.counted && l.lanes > longestTail && len(l.accumulators) == 0:
+		rest := c.Sub(hi, c.With(ir.Rem, c.With(ir.Max, c.Sub(hi, lo), 0), int64(l.lanes)))
+		l.write(lo, rest, false)
+		l.lanes = longestTail / 2 // so that a few elements do not pay for a long vector
+		l.write(rest, hi, true)
+	case l.target.PaysPerLane || l.size > longBody || l.chooses && l.cost.loops:
+		l.write(lo, hi, true)
 	default:
-		spare := c.With(ir.And, c.With(ir.Max, c.Sub(hi, lo), 0), int64(lanes*len(parts)-1))
-		write(lo, c.Sub(hi, spare), false)
-		write(c.Sub(hi, spare), hi, true)
+		spare := c.With(ir.And, c.With(ir.Max, c.Sub(hi, lo), 0), int64(step-1))
+		l.write(lo, c.Sub(hi, spare), false)
+		l.write(c.Sub(hi, spare), hi, true)
 	}
+}
 
-	for _, a := range accumulators {
+func (l *loopWriter) write(from, to *ir.Value, masked bool) {
+	c, parts := l.outer, l.parts
+	if masked {
+		parts = parts[:1]
+	}
+	c.For(from, to, l.lanes*len(parts), func(i *ir.Value) {
+		for n, part := range parts {
+			w := &widener{Builder: c.Builder, widening: &l.widening, parts: part, forms: map[*ir.Value]form{}}
+			w.forms[l.loop] = form{scalar: c.With(ir.Add, i, int64(n*l.lanes)), stride: c.Index(1)}
+			if masked {
+				w.tail, w.count = w.firstLanes(c.Sub(to, i)), c.With(ir.Min, c.Sub(to, i), int64(l.lanes))
+				w.mask = w.tail
+			}
+			w.block(l.loop.Body)
+		}
+	})
+}
+
+func (l *loopWriter) finishTotals() {
+	c := l.outer
+	for _, a := range l.totals {
 		op, variable := ir.Op(a.Imm), c.Of(a.Args[0])
-		all := c.Get(parts[0][a.Args[0]])
-		for _, part := range parts[1:] {
+		all := c.Get(l.parts[0][a.Args[0]])
+		for _, part := range l.parts[1:] {
 			all = c.Op(op, all, c.Get(part[a.Args[0]]))
 		}
 		c.Set(variable, c.Op(op, c.Get(variable), foldLanes(c.Builder, op, all)))
 	}
-	return true
+}
+
+// turnsToAlign returns after how many turns all of a loop's stores start on a whole vector, or zero if that is
+// not known. A stencil's interior starts off one, and a store that straddles two cache lines costs double.
+func turnsToAlign(loop *ir.Value, first, lanes int64) int64 {
+	heads := map[int64]bool{}
+	head := int64(0)
+	loop.Body.Walk(func(v *ir.Value) {
+		if v.Op != ir.Store {
+			return
+		}
+		a := addressOf(v.Args[0])
+		head = -(a.offset + first) & (lanes - 1)
+		for term, times := range a.terms {
+			if term != loop && times%lanes != 0 || a.terms[loop] != 1 {
+				head = 0
+			}
+		}
+		heads[head] = true
+	})
+	if len(heads) > 1 {
+		return 0
+	}
+	return head
 }
 
 // evenLanes returns how many lanes do that many turns in as few steps as the most lanes would, with few to spare.

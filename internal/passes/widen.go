@@ -103,7 +103,7 @@ func (w *widener) blockUpTo(blk *ir.Block, stop *ir.Value) {
 		}
 		switch diverges := w.diverges(v); {
 		case v.Op == ir.Load && w.forms[v].vector != nil: // it came with a mate
-		case (v.Op == ir.Check || v.Op == ir.Bound) && (diverges || len(w.checks) > 0):
+		case isCheck(v) && (diverges || len(w.checks) > 0):
 			w.checks = append(w.checks, v)
 		case v.Op == ir.Load && w.isScattered(v):
 			w.loadMates(values[i:])
