@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/text/unicode/norm"
 )
 
 // A body describes the data at the end of the sample, against which the rows at the top are judged.
@@ -41,13 +39,6 @@ func describeBody(rows []row) body {
 	}
 	return b
 }
-
-func isValue(s string) bool {
-	_, isTruth := parseTruth(s)
-	return isTruth || isNumber(s) || isDate(s)
-}
-
-func isWord(s string) bool { return !isMissing(s) && !isValue(s) }
 
 // count returns how many of r's cells are values, and how many are words that stand over values.
 func (b body) count(r row) (values, labels int) {
@@ -197,49 +188,4 @@ func countsFrom(first int, cells []string) bool {
 		}
 	}
 	return true
-}
-
-// needsGuard reports whether a name is written after an apostrophe, a spreadsheet's sign for
-// text, because a spreadsheet would run it or Read would not take it for a name.
-func needsGuard(name string) bool {
-	name = strings.TrimLeft(name, "'")
-	for _, prefix := range []string{"=", "+", "-", "@", "＝", "＋", "－", "＠", "#", "\ufeff", "sep="} {
-		if strings.HasPrefix(strings.ToLower(name), prefix) {
-			return true
-		}
-	}
-	return name != strings.TrimSpace(name) || !isWord(name)
-}
-
-func unguard(cell string) string {
-	if name, ok := strings.CutPrefix(cell, "'"); ok && needsGuard(name) {
-		cell = name
-	}
-	return norm.NFC.String(cell)
-}
-
-// nameUniquely keeps the first of equal names as it is, and numbers the others as pandas does.
-func nameUniquely(columns []*cells) {
-	taken := map[string]bool{}
-	for _, c := range columns {
-		taken[c.name] = true
-	}
-	kept, repeats := map[string]bool{}, map[string]int{}
-	for i, c := range columns {
-		base := c.name
-		switch {
-		case c.isIndex:
-			base = "index"
-		case base == "":
-			base = "column" + strconv.Itoa(i+1)
-		case !kept[base]:
-			kept[base] = true
-			continue
-		}
-		for c.name = base; taken[c.name]; {
-			repeats[base]++
-			c.name = base + "." + strconv.Itoa(repeats[base])
-		}
-		taken[c.name] = true
-	}
 }
