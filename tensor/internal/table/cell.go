@@ -38,3 +38,8 @@ func parseTruth(s string) (value, ok bool) {
 	value = strings.EqualFold(s, "true")
 	return value, value || strings.EqualFold(s, "false")
 }
+
+// isCode reports whether a word is like X, C85 or PC 17599, and so no attempt at a quantity.
+func isCode(s string) bool {
+	return 'A' <= s[0] && s[0] <= 'Z' && (len(s) == 1 || isDigit(s[len(s)-1]))
+}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -40,7 +39,8 @@ type grid struct {
 	columns   []*cells
 	lines     []int32
 	mostCells int
-	last      row
+	// endsAfterGap is set if an empty row comes before the last one.
+	endsAfterGap bool
 	// hashIsData is set where the first column is text, which may start with "# ".
 	hashIsData bool
 }
@@ -116,7 +116,7 @@ func (g *grid) add(r row) error {
 		}
 		c.ends = append(c.ends, int32(len(c.text)))
 	}
-	g.last = row{append(g.last.cells[:0], r.cells...), r.line, r.afterGap}
+	g.endsAfterGap = r.afterGap
 	return nil
 }
 
@@ -140,28 +140,4 @@ func (g *grid) finish() error {
 	g.columns[0].isIndex = g.columns[0].name == "" && len(g.columns) > 1 && all(g.columns[1:], func(c *cells) bool { return c.name != "" })
 	nameUniquely(g.columns)
 	return g.checkFooter()
-}
-
-var totalLabel = regexp.MustCompile(`(?i)^((grand |sub-?)?totals?|sum|summe|gesamt|totale|totaal|somme|suma|итого|合计|合計):?$`)
-
-// checkFooter refuses a last row that would pass for data and probably is not.
-func (g *grid) checkFooter() error {
-	rows, label := len(g.lines), g.last.first()
-	if rows < 2 || len(g.columns) < 2 {
-		return nil
-	}
-	if g.last.afterGap && g.last.filled() == 1 && len(g.columns) > 2 && isWord(label) {
-		return fmt.Errorf("line %d, %s, may be a note or data; delete it, or else the empty row above it", g.last.line, quote(label))
-	}
-	if !totalLabel.MatchString(label) || !slices.ContainsFunc(g.last.cells, isNumber) {
-		return nil
-	}
-	// A label that recurs is a category.
-	c := g.columns[slices.IndexFunc(g.columns, func(c *cells) bool { return c.at(rows-1) == label })]
-	for i := range rows - 1 {
-		if c.at(i) == label {
-			return nil
-		}
-	}
-	return c.errorAt(rows-1, "looks like a row of totals; delete the row, or rename it if it is data")
 }

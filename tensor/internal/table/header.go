@@ -130,7 +130,8 @@ func (b body) isNote(r, next row) bool {
 	if strings.HasPrefix(r.cells[0], "#") && len(r.cells[0]) > 1 && b.isNames(next) {
 		return true
 	}
-	isShort := len(r.cells) < b.extent
+	// A spreadsheet pads a note with empty cells. Then only the names that follow it tell it from a header.
+	isShort := len(r.cells) < b.extent || r.extent() < b.extent && next.afterGap && all(next.cells[:next.extent()], isWord)
 	return isWord(r.first()) && (r.filled() == 1 && r.extent() < b.extent ||
 		isShort && (next.afterGap || strings.HasPrefix(r.cells[0], "#")))
 }
@@ -146,44 +147,72 @@ func (b body) isHeader(rows []row) (bool, error) {
 		return false, nil
 	}
 	below := rows[1]
+	byPeriods, perhapsByPeriods := namesPeriods(r, rows[1:])
 	switch {
-	case labels > values, isPeriods(r, below), r.cells[0] == "" && countsFrom(0, r.cells[1:]) && below.cells[0] != "":
+	case labels > values, byPeriods, r.cells[0] == "" && countsFrom(0, r.cells[1:]) && below.cells[0] != "":
 		return true, nil
-	case labels > 0, isCountOverDecimals(r, below):
+	case labels > 0, perhapsByPeriods, isCountOverDecimals(r, below):
 		return false, fmt.Errorf(`line %d, %s, may be a header or data; start it with "# " if it is the header, or else put a header above it`,
 			r.line, quote(strings.Join(r.cells, ", ")))
 	}
 	return false, nil
 }
 
-// isPeriods reports whether r names its columns by years or dates, as in "country,2023,2024".
-func isPeriods(r, below row) bool {
-	isPeriod := func(s string) bool {
-		year, err := strconv.Atoi(s)
-		return err == nil && year >= 1800 && year <= 2200 || isDate(s)
+// namesPeriods reports whether r names its columns by years or dates, as in "country,2023,2024". It surely does
+// if those are rare beneath it, as when an amount happens to be 1900. It does not if there is nothing else.
+func namesPeriods(r row, below []row) (surely, perhaps bool) {
+	if isValue(r.cells[0]) || slices.ContainsFunc(r.cells, func(s string) bool { return isValue(s) && !isPeriod(s) }) {
+		return false, false
 	}
-	for i, cell := range r.cells {
-		if isValue(cell) && (!isPeriod(cell) || i < len(below.cells) && isPeriod(below.cells[i])) {
-			return false
+	surely = true
+	for i, name := range r.cells {
+		if !isValue(name) {
+			continue
 		}
+		periods, others := 0, 0
+		for _, next := range below {
+			if i < len(next.cells) && isPeriod(next.cells[i]) {
+				periods++
+			} else if i < len(next.cells) && !isMissing(next.cells[i]) {
+				others++
+			}
+		}
+		surely, perhaps = surely && periods <= others, perhaps || others > 0
 	}
-	return !isValue(r.cells[0])
+	return surely, perhaps
 }
 
-// isCountOverDecimals reports whether r looks like numbered columns, as in "0,1,2" or "id,1,2".
+func isPeriod(s string) bool {
+	year, err := strconv.Atoi(s)
+	return err == nil && year >= 1800 && year <= 2200 || isDate(s)
+}
+
+// isCountOverDecimals reports whether r looks like numbered columns, as in "0,1,2", "id,1,2" or "nm,400,450,500".
 func isCountOverDecimals(r, below row) bool {
 	const fewest = 3
 	if len(r.cells) < fewest || len(below.cells) != len(r.cells) {
 		return false
 	}
-	counts := countsFrom(0, r.cells) || !isValue(r.cells[0]) && (countsFrom(0, r.cells[1:]) || countsFrom(1, r.cells[1:]))
+	names := r.cells
+	if !isValue(names[0]) {
+		names = names[1:]
+	}
+	counts := countsFrom(0, names) || countsFrom(1, names) && len(names) < len(r.cells) || len(names) >= fewest && risesEvenly(names)
 	return counts && all(below.cells[1:], func(s string) bool { return strings.ContainsAny(s, ".,") })
 }
 
 // countsFrom reports whether cells count up, as the names that pandas gives to unnamed columns do.
-func countsFrom(first int, cells []string) bool {
+func countsFrom(first int, cells []string) bool { return countsBy(first, 1, cells) }
+
+func risesEvenly(cells []string) bool {
+	first, _ := strconv.Atoi(cells[0]) // countsBy finds what is no integer
+	second, _ := strconv.Atoi(cells[1])
+	return second > first && countsBy(first, second-first, cells)
+}
+
+func countsBy(first, step int, cells []string) bool {
 	for i, cell := range cells {
-		if cell != strconv.Itoa(first+i) {
+		if cell != strconv.Itoa(first+i*step) {
 			return false
 		}
 	}

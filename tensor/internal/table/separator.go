@@ -38,7 +38,7 @@ func chooseSeparator(text []byte) (rune, []byte, error) {
 	last := lines[len(lines)-1]
 	fields := strings.Fields(last)
 	isPlain := func(s string) bool { _, err := strconv.ParseFloat(s, 64); return err == nil }
-	if len(fields) < 2 || !all(fields, isPlain) {
+	if len(fields) < 2 || !slices.ContainsFunc(fields, isPlain) || !all(fields, func(s string) bool { return isPlain(s) || isMissingText(s) }) {
 		return ',', text, nil
 	}
 	if !all(lines[min(1, len(lines)-1):], isNumber) {

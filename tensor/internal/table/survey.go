@@ -36,8 +36,7 @@ type survey struct {
 func surveyColumn(c *cells) (survey, error) {
 	var s survey
 	var found [classes]tally
-	// A few words among values are more likely slips than a sign of text; so is one word, however often it comes.
-	fewWords, wordsDiffer := max(2, len(c.ends)/20), false
+	codes, allBare, wordsDiffer := 0, true, false
 	for i := range c.ends {
 		cell := c.at(i)
 		if n, ok := scanNumber(cell); ok {
@@ -46,6 +45,7 @@ func surveyColumn(c *cells) (survey, error) {
 			}
 			found[numbers].add(i)
 			s.addNumber(n, i)
+			allBare = allBare && n.isBare && n.unit == 0 && !n.negative
 		} else if isMissing(cell) {
 			s.missing++
 		} else if _, ok := parseTruth(cell); ok {
@@ -53,10 +53,11 @@ func surveyColumn(c *cells) (survey, error) {
 		} else if isDate(cell) {
 			found[dates].add(i)
 		} else {
-			found[words].add(i)
-			wordsDiffer = wordsDiffer || cell != c.at(found[words].first)
-			if cell[0] == '\'' || wordsDiffer && found[words].count > fewWords {
+			if found[words].add(i); cell[0] == '\'' || 2*found[words].count > len(c.ends) {
 				return survey{class: words}, nil
+			}
+			if wordsDiffer = wordsDiffer || cell != c.at(found[words].first); isCode(cell) {
+				codes++
 			}
 		}
 	}
@@ -64,6 +65,10 @@ func surveyColumn(c *cells) (survey, error) {
 		if found[k].count > found[s.class].count {
 			s.class = k
 		}
+	}
+	// Tickets and chromosomes are ids of which some have letters. A few such are more likely slips, as is one that repeats.
+	if n := found[words].count; s.class == numbers && allBare && wordsDiffer && n > max(2, len(c.ends)/20) && 2*codes > n {
+		return survey{class: words}, nil
 	}
 	for k, stray := range found {
 		switch {

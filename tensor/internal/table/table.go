@@ -97,7 +97,8 @@ func eachColumn(g *grid, work func(i int) error) error {
 
 // decode returns UTF-8 whose lines end in LF.
 func decode(r io.Reader, limit int) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(encoding.UTF8Validator)), int64(limit)+1))
+	r = transform.NewReader(r, transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator))
+	text, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
 	if len(text) > limit {
 		return nil, fmt.Errorf("it has more than the %d MB of text that a table may have here; split it", limit>>20)
 	}
