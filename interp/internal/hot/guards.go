@@ -11,7 +11,7 @@ import (
 
 // An append seldom allocates, and storing its result seldom changes a pointer. In a loop both are
 // compiled behind a guard. When that fails the interpreter runs the block again from its start, so
-// nothing before the guard may have had an effect.
+// nothing before the guard may have had an effect, but for earlier appends, which are undone.
 
 // isGuarded reports whether an instruction that has an objection can be compiled behind a guard.
 func (a *analysis) isGuarded(instr ssa.Instruction) bool {
@@ -34,7 +34,7 @@ func (a *analysis) isShortAppend(v ssa.Value) bool {
 		return false
 	}
 	listed, ok := root(call.Call.Args[1]).(*ssa.Alloc)
-	return ok && listed.Comment == "varargs" && listed.Block() == call.Block() && !a.hasPointers(pointee(listed))
+	return ok && listed.Comment == "varargs" && listed.Block() == call.Block() && !a.hasPointers(pointee(listed)) && !a.isBulky(pointee(listed))
 }
 
 func isBuiltin(call *ssa.Call, names ...string) bool {
@@ -42,7 +42,7 @@ func isBuiltin(call *ssa.Call, names ...string) bool {
 	return ok && slices.Contains(names, builtin.Name())
 }
 
-// hasEffect reports whether it would matter if an instruction ran twice. A short append only writes the same again.
+// hasEffect reports whether it would matter if an instruction ran twice. A guard undoes a short append.
 func (a *analysis) hasEffect(instr ssa.Instruction) bool {
 	switch v := instr.(type) {
 	case *ssa.Store:
@@ -54,8 +54,16 @@ func (a *analysis) hasEffect(instr ssa.Instruction) bool {
 	return false
 }
 
+// An overwritten is what an append found in an element. The block may have read it, as when it pops a stack and then pushes.
+type overwritten struct{ address, old *ir.Value }
+
 func (t *translator) guard(b *ssa.BasicBlock, ok *ir.Value) {
-	t.Rarely(t.Op(ir.Not, ok), func() { t.link(retryLink{b.Index}, ir.Void) })
+	t.Rarely(t.Op(ir.Not, ok), func() {
+		for _, o := range slices.Backward(t.appended) {
+			t.write(o.address, 0, o.old)
+		}
+		t.link(retryLink{b.Index}, ir.Void)
+	})
 }
 
 func (t *translator) append(v *ssa.Call) scalars {
@@ -63,7 +71,10 @@ func (t *translator) append(v *ssa.Call) scalars {
 	length, element := t.Add(s[1], listed[1]), v.Type().Underlying().(*types.Slice).Elem()
 	t.guard(v.Block(), t.Op(ir.Le, t.unsigned(length), t.unsigned(s[2])))
 	end := t.Add(s[0], t.Mul(s[1], t.int(t.sizeOf(element))))
-	t.inUnits(element, listed[1], func(k ir.Kind, offset, _ *ir.Value) { t.Poke(t.Add(end, offset), t.Peek(k, t.Add(listed[0], offset))) })
+	for _, l := range t.leaves(pointee(root(v.Call.Args[1]))) {
+		t.appended = append(t.appended, overwritten{t.Add(end, t.int(l.offset)), t.read(l.kind, end, l.offset)})
+		t.write(end, l.offset, t.read(l.kind, listed[0], l.offset))
+	}
 	return scalars{s[0], length, s[2]}
 }
 

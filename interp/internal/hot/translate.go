@@ -28,6 +28,7 @@ type translator struct {
 	crosses   map[ssa.Value]bool // it is live at the start of some block
 	registers map[ssa.Value]*register
 	known     map[ssa.Value]scalars // in the present block
+	appended  []overwritten         // likewise
 	addresses map[addressLink]*ir.Value
 	dissolved map[*ssa.Alloc]scalars
 	shadows   []shadow
@@ -58,6 +59,7 @@ func translate(a *analysis) {
 	t.template.preamble = t.Labelled(0, t.fillShadows)
 	for _, b := range blocks {
 		clear(t.known)
+		t.appended = nil
 		t.template.order = append(t.template.order, b.Index)
 		t.template.blocks[b.Index] = t.Labelled(b.Index, func() { t.block(b) })
 	}

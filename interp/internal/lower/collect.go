@@ -43,6 +43,10 @@ func liveAfter(instr ssa.Instruction) map[ssa.Value]bool {
 			mark(v.Tuple)
 		case *ssa.ChangeType:
 			mark(v.X)
+		case *ssa.MakeClosure: // compiled code calls it with the variables from their own registers
+			for _, binding := range v.Bindings {
+				mark(binding)
+			}
 		}
 	}
 	var visit func(instrs []ssa.Instruction, next ...*ssa.BasicBlock)

@@ -216,9 +216,37 @@ func hotAppends(n int) (primes []int16, counted, seen []int) {
 	return
 }
 
+// An append that must grow comes after one that has overwritten what the turn read.
+func hotPushes(n int) (stack, popped []int, cells [2][]vec) {
+	stack, cells = []int{1}, [2][]vec{{{1, 1}}, {{5, 5}}}
+	for i := 0; i < n; i++ {
+		top := stack[len(stack)-1]
+		stack = append(stack[:len(stack)-1], top+1)
+		popped = append(popped, top)
+	}
+	for i := 0; i < n; i++ {
+		from := cells[i/3%2]
+		pile = append(from[:0], vec{from[0].x + 1, from[0].y})
+	}
+	return
+}
+
+// After a collection, only the closure mentions its variable.
+func collected() (last int) {
+	total := 0
+	add := func(n int) int { total += n; return total }
+	runtime.GC()
+	for i := range 5 {
+		last = add(i)
+	}
+	return last
+}
+
 func main() {
 	fmt.Println(hotAppends(40))
 	fmt.Println(pile)
+	fmt.Println(hotPushes(20))
+	fmt.Println(collected())
 	last := &body{name: "last"}
 	bodies := []body{{name: "sun", at: vec{1, 2}, next: &body{next: last}}, {name: "moon", trail: [3]int8{1, 2, 127}}}
 	fmt.Println(hotBodies(bodies))
