@@ -9,7 +9,6 @@ import (
 	"os"
 	"reflect"
 	"strings"
-	"time"
 
 	"github.com/kiln-nb/kiln/internal/cell"
 	"github.com/kiln-nb/kiln/internal/display"
@@ -122,11 +121,10 @@ func (d *debugger) compile(code string, frame int) (e evaluation, err error) {
 		s.linker.Place(v, b.Address)
 		defer s.linker.Forget(v)
 	}
-	text := source.NewCell(0, code)
-	if syntax, _ := source.NewCell(0, code).Parse(token.NewFileSet()); syntax != nil && len(syntax.Decls) > 0 {
+	if declares(code) {
 		return e, errors.New("the debugger runs only expressions and statements; declare functions, types and constants in a cell")
 	}
-	unit, entries, err := s.compileIn(scope, text)
+	unit, entries, err := s.compileIn(scope, source.NewCell(0, code))
 	if err != nil {
 		return e, errors.New(strings.TrimPrefix(err.Error(), "In[0]:"))
 	}
@@ -139,6 +137,12 @@ func (d *debugger) compile(code string, frame int) (e evaluation, err error) {
 	}
 	unit.Discard()
 	return e, nil
+}
+
+// declares parses code by itself, since merely checking a method would add it to the session's type.
+func declares(code string) bool {
+	syntax, _ := source.NewCell(0, code).Parse(token.NewFileSet()) // checking reports the error
+	return syntax != nil && len(syntax.Decls) > 0
 }
 
 // run runs code on a goroutine that the debugger leaves alone, and then look.
@@ -166,15 +170,8 @@ func (d *debugger) run(ctx context.Context, code string, frame int, look func(ev
 			}
 		}
 	}()
-	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
-		task.Stop(rt.Stopped, nil)
-	}
-	select {
-	case <-done:
-	case <-time.After(patience):
+	if failure, stopped := await(ctx, task, done); !stopped {
+		return failure
 	}
 	return task.Cause()
 }

@@ -273,6 +273,17 @@ result`, 2, 5)
 	same(t, s.finish(), "12")
 }
 
+func TestInterruptingCodeReachesItsKernels(t *testing.T) {
+	s := sit(t, "//kiln:kernel\nfunc spin(n int) {\n\tfor n != 0 {\n\t}\n}\nended := make(chan bool)")
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	defer events.Watch(func(events.Event) { cancel() })() // when the kernel has been compiled
+	_, err := s.Evaluate(ctx, "defer close(ended); spin(1)", 0)
+	same(t, fmt.Sprint(err), "interrupted")
+	s.start("<-ended")
+	same(t, s.finish(), "false")
+}
+
 func TestALazyTensorIsComputedOnlyWhenAsked(t *testing.T) {
 	s := sit(t, "x := tensor.Arange(6).Reshape(2, 3).Mul(2); f := field.New[int32](2); f.Set(4, 1)")
 	launches := 0

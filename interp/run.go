@@ -64,20 +64,8 @@ func (s *session) supervise(ctx context.Context, unit *check.Unit, result result
 			}
 		}
 	}()
-	select {
-	case outcome := <-done:
+	if outcome, stopped := await(ctx, task, done); !stopped || outcome.Err != nil {
 		return outcome
-	case <-task.Stopped():
-	case <-ctx.Done():
-		task.Stop(rt.Stopped, nil)
-		interrupt.Raise()
-	}
-	select {
-	case outcome := <-done:
-		if outcome.Err != nil {
-			return outcome
-		}
-	case <-time.After(patience):
 	}
 	p := task.Cause()
 	if at := origin.Current(); unit != nil && at.Cell() == unit.Cell.Count && at != 0 {
@@ -110,4 +98,21 @@ func (s *session) repeatable(unit *check.Unit, entries []func(), r result) func(
 		}
 		return r.values
 	}
+}
+
+// await returns a task's outcome, and stops the task if ctx ends first. One that is stopped and outlasts patience has a zero outcome.
+func await[T any](ctx context.Context, task *rt.Task, done <-chan T) (outcome T, stopped bool) {
+	select {
+	case outcome = <-done:
+		return outcome, false
+	case <-task.Stopped():
+	case <-ctx.Done():
+		task.Stop(rt.Stopped, nil)
+		interrupt.Raise()
+	}
+	select {
+	case outcome = <-done:
+	case <-time.After(patience):
+	}
+	return outcome, true
 }

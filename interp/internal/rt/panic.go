@@ -84,6 +84,7 @@ func (t *thread) panicOf(value any) *Panic {
 		return p
 	}
 	if err, ok := value.(error); ok && errors.Is(err, interrupt.Err) {
+		t.mustStop() // starts the deferred calls' grace
 		return t.task.newPanic()
 	}
 	return &Panic{Value: value}
