@@ -91,8 +91,8 @@ func provoked(f func()) (err any) {
 	return nil
 }
 
-func indexError(index, length int64) any {
-	return provoked(func() { _ = make([]struct{}, length)[index] })
+func indexError[I int64 | uint64](index, length int64) any {
+	return provoked(func() { _ = make([]struct{}, length)[I(index)] })
 }
 
 // elements returns an array, a pointer to one, or a slice, as a slice.
@@ -113,9 +113,13 @@ func (t *translator) elements(e ast.Expr) (reference, *shape) {
 
 func (t *translator) index(e *ast.IndexExpr) typed {
 	r, elem := t.elements(e.X)
-	i := t.Convert(t.scalar(e.Index), ir.Int64)
+	given, failure := t.scalar(e.Index), indexError[int64]
+	if given.Type.IsUnsigned() {
+		failure = indexError[uint64]
+	}
+	i := t.Convert(given, ir.Int64)
 	t.frame.at = e.Lbrack
-	t.bound(i, r.len, indexError)
+	t.bound(i, r.len, failure)
 	return t.item(r, elem, i)
 }
 

@@ -14,6 +14,9 @@ var commutes = map[token.Token]ir.Op{
 	token.ADD: ir.Add, token.SUB: ir.Sub, token.MUL: ir.Mul, token.AND: ir.And, token.OR: ir.Or, token.XOR: ir.Xor,
 }
 
+// comparisons gives > and >= as they are with their operands swapped.
+var comparisons = map[token.Token]ir.Op{token.NEQ: ir.Ne, token.LSS: ir.Lt, token.LEQ: ir.Le, token.GTR: ir.Lt, token.GEQ: ir.Le}
+
 // lanewise applies f to the matching scalars of two values of one shape.
 func lanewise(x, y value, f func(x, y *ir.Value) *ir.Value) value {
 	if parts, ok := x.(tuple); ok {
@@ -47,16 +50,10 @@ func (t *translator) operate(op token.Token, s *shape, left, right value) value 
 	}
 	x, y := left.(*ir.Value), right.(*ir.Value)
 	switch op {
-	case token.NEQ:
-		return t.Op(ir.Ne, x, y)
-	case token.LSS:
-		return t.Op(ir.Lt, x, y)
-	case token.LEQ:
-		return t.Op(ir.Le, x, y)
-	case token.GTR:
-		return t.Op(ir.Lt, y, x)
-	case token.GEQ:
-		return t.Op(ir.Le, y, x)
+	case token.NEQ, token.LSS, token.LEQ:
+		return t.Op(comparisons[op], x, y)
+	case token.GTR, token.GEQ:
+		return t.Op(comparisons[op], y, x)
 	case token.AND_NOT:
 		return t.Op(ir.And, x, t.With(ir.Xor, y, -1))
 	case token.QUO:

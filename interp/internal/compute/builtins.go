@@ -3,7 +3,6 @@ package compute
 import (
 	"fmt"
 	"go/ast"
-	"go/types"
 
 	"golang.org/x/tools/go/types/typeutil"
 
@@ -156,22 +155,11 @@ func (t *translator) copy(e *ast.CallExpr) *ir.Value {
 }
 
 func (t *translator) panic(e *ast.CallExpr) {
-	var build func(words []uint64) any
-	var xs []*ir.Value
-	call, _ := ast.Unparen(e.Args[0]).(*ast.CallExpr)
-	var f *types.Func
-	if call != nil {
-		f, _ = typeutil.Callee(t.frame.info, call).(*types.Func)
+	shown, format := e, func(args []any) any { return args[0] }
+	if call, f := t.staticCall(e.Args[0]); f != nil && formatters[f.FullName()] != nil {
+		shown, format = call, formatters[f.FullName()]
 	}
-	if f != nil && formatters[f.FullName()] != nil {
-		var args func([]uint64) []any
-		args, xs = t.printable(call)
-		build = func(words []uint64) any { return formatters[f.FullName()](args(words)) }
-	} else {
-		var args func([]uint64) []any
-		args, xs = t.printable(e)
-		build = func(words []uint64) any { return args(words)[0] }
-	}
+	args, xs := t.printable(shown)
 	t.frame.at = e.Pos()
 	// A fault has room for one number. Constants need none.
 	words, detail, varying := make([]uint64, len(xs)), t.int(0), -1
@@ -192,6 +180,6 @@ func (t *translator) panic(e *ast.CallExpr) {
 		if varying >= 0 {
 			all[varying] = uint64(detail)
 		}
-		return build(all)
+		return format(args(all))
 	}, detail)
 }

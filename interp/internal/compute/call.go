@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/types/typeutil"
+
 	"github.com/kiln-nb/kiln/interp/internal/typewalk"
 )
 
@@ -74,7 +76,7 @@ func (t *translator) closure(literal *ast.FuncLit) reference {
 			continue
 		}
 		c.captured[obj] = p
-		if isPerTurn(p) {
+		if t.isPerTurn(p) {
 			c.home = t.region
 		} else if home := homeOf(p); home != nil && !home.closed && c.home.outlasts(home) {
 			c.home = home
@@ -116,6 +118,14 @@ func (t *translator) method(e *ast.SelectorExpr, selection *types.Selection) *ca
 	t.frame.at = e.Sel.Pos()
 	c.receiver, c.home = []value{adapt(x)}, t.region
 	return c
+}
+
+// staticCall returns e and the function that it calls by name, or a nil function if it is no such call.
+func (t *translator) staticCall(e ast.Expr) (call *ast.CallExpr, f *types.Func) {
+	if call, _ = ast.Unparen(e).(*ast.CallExpr); call != nil {
+		f, _ = typeutil.Callee(t.frame.info, call).(*types.Func)
+	}
+	return call, f
 }
 
 // call returns a call's result, or a tuple if it has none or several.
@@ -202,7 +212,10 @@ func (t *translator) invoke(c *callee, args []value) value {
 }
 
 func (t *translator) inline(c *callee, args []value) tuple {
-	f := &frame{definition: c.def, caller: t.frame, binding: c.binding, locals: map[types.Object]place{}, hoisted: map[*types.Var]bool{}}
+	f := &frame{
+		definition: c.def, caller: t.frame, binding: c.binding,
+		locals: map[types.Object]place{}, hoisted: map[*types.Var]bool{}, made: map[ast.Expr]value{},
+	}
 	sig, body := c.def.object().Signature(), c.def.decl.Body
 	f.name = qualifiedName(c.def.object())
 	if c.literal != nil {

@@ -66,17 +66,20 @@ func (t *translator) exprsFor(list []ast.Expr, shapeOf func(i int) *shape) []val
 
 func (t *translator) scalar(e ast.Expr) *ir.Value { return t.expr(e).(*ir.Value) }
 
+func (t *translator) condition(e ast.Expr) *ir.Value { return t.alone(e).(*ir.Value) }
+
 func (t *translator) expr(e ast.Expr) value {
 	t.frame.at = e.Pos()
+	if v, ok := t.frame.made[e]; ok {
+		delete(t.frame.made, e)
+		return v
+	}
 	if t.expressions++; t.expressions > maxExpressions {
 		t.refuse("this kernel has more than %d expressions once its helpers are inlined; split it into several", maxExpressions)
 	}
 	tv := t.frame.info.Types[e]
 	if _, several := tv.Type.(*types.Tuple); several {
-		if call, ok := ast.Unparen(e).(*ast.CallExpr); ok {
-			return t.call(call)
-		}
-		t.evaluate(e) // it has a map, a channel or an interface, and is refused for that
+		return t.evaluate(e) // a call, or else it has a map, a channel or an interface and is refused for that
 	}
 	if tv.IsNil() {
 		return t.referTo(nil)
@@ -143,7 +146,7 @@ func (t *translator) evaluate(e ast.Expr) value {
 	case *ast.CompositeLit:
 		return t.literal(e)
 	case *ast.CallExpr:
-		return t.call(e)
+		return t.callForValue(e)
 	case *ast.UnaryExpr:
 		return t.unary(e)
 	case *ast.BinaryExpr:
@@ -305,7 +308,7 @@ func (t *translator) binary(e *ast.BinaryExpr) value {
 }
 
 func (t *translator) shortCircuit(e *ast.BinaryExpr) *ir.Value {
-	x, op := t.scalar(e.X), ir.And
+	x, op := t.condition(e.X), ir.And
 	goesOn := x
 	if e.Op == token.LOR {
 		goesOn, op = t.not(x), ir.Or
@@ -314,7 +317,7 @@ func (t *translator) shortCircuit(e *ast.BinaryExpr) *ir.Value {
 		return t.Op(op, x, t.scalar(e.Y))
 	}
 	result := t.newCell("", nil, 0, x)
-	t.when(goesOn, func() { t.set(result, t.scalar(e.Y)) }, nil)
+	t.when(goesOn, func() { t.set(result, t.condition(e.Y)) }, nil)
 	return t.get(result)
 }
 

@@ -155,12 +155,18 @@ func markCopied(p place, e *extent) {
 	}
 }
 
-// argument returns the first value of a parameter that is not bulky.
+// argument returns the first value of a kernel's parameter. A bulky one is used where it lies, unless a result refers to it.
 func (t *translator) argument(at spot, name string, s *shape) value {
-	if s.plain {
+	if s.plain && !s.bulky {
 		return t.params(at, s)
 	}
-	return t.load(t.host(at, name, s))
+	p := t.host(at, name, s)
+	if !s.bulky {
+		return t.load(p)
+	} else if t.known[lesson{about: p.place.(*memory).extent.path, fact: outlivesCall}] {
+		return owned{t.load(p)}
+	}
+	return owned{p.place}
 }
 
 func (t *translator) params(at spot, s *shape) value {

@@ -128,8 +128,12 @@ func (t *translator) gotoLabels(list []ast.Stmt) (labels map[string]int) {
 }
 
 func (t *translator) isGoneTo(label *ast.Ident) bool {
+	return t.hasGoto(func(_ *ast.BranchStmt, to types.Object) bool { return to == t.frame.info.Defs[label] })
+}
+
+func (t *translator) hasGoto(suits func(s *ast.BranchStmt, label types.Object) bool) bool {
 	for n := range ast.Preorder(t.frame.decl) {
-		if s, ok := n.(*ast.BranchStmt); ok && s.Tok == token.GOTO && t.frame.info.Uses[s.Label] == t.frame.info.Defs[label] {
+		if s, ok := n.(*ast.BranchStmt); ok && s.Tok == token.GOTO && suits(s, t.frame.info.Uses[s.Label]) {
 			return true
 		}
 	}
@@ -148,7 +152,11 @@ func (t *translator) withGotos(list []ast.Stmt, labels map[string]int) {
 	for i, stretch := range stretches {
 		later := usedIn(t.frame.info, slices.Concat(stretches[i+1:]...)...)
 		for _, s := range stretch {
-			t.hoist(s, later)
+			for _, v := range declaredBy(t.frame.info, s) {
+				if later[v] {
+					t.hoist(v)
+				}
+			}
 		}
 	}
 	block := &target{kind: gotoBlockEnd, node: list[0]}
@@ -178,28 +186,44 @@ func usedIn(info *types.Info, list ...ast.Stmt) map[types.Object]bool {
 	return used
 }
 
-// hoist declares now those of a statement's variables that later stretches use.
-func (t *translator) hoist(s ast.Stmt, later map[types.Object]bool) {
-	var names []*ast.Ident
-	switch s := s.(type) {
-	case *ast.LabeledStmt:
-		t.hoist(s.Stmt, later)
+// declaredBy returns the variables that a statement adds to its block.
+func declaredBy(info *types.Info, s ast.Stmt) (declared []*types.Var) {
+	add := func(e ast.Expr) {
+		id, _ := e.(*ast.Ident)
+		if v, ok := info.Defs[id].(*types.Var); ok {
+			declared = append(declared, v)
+		}
+	}
+	switch s := unlabelled(s).(type) {
 	case *ast.AssignStmt:
 		for _, e := range s.Lhs {
-			id, _ := e.(*ast.Ident)
-			names = append(names, id)
+			add(e)
 		}
 	case *ast.DeclStmt:
 		for _, spec := range s.Decl.(*ast.GenDecl).Specs {
 			if spec, ok := spec.(*ast.ValueSpec); ok {
-				names = append(names, spec.Names...)
+				for _, id := range spec.Names {
+					add(id)
+				}
 			}
 		}
 	}
-	for _, id := range names {
-		if v, ok := t.frame.info.Defs[id].(*types.Var); ok && later[v] {
-			t.declare(v, t.zero(t.shapeOf(v.Type())))
-			t.frame.hoisted[v] = true
-		}
+	return declared
+}
+
+func unlabelled(s ast.Stmt) ast.Stmt {
+	if labelled, ok := s.(*ast.LabeledStmt); ok {
+		return unlabelled(labelled.Stmt)
+	}
+	return s
+}
+
+// hoist declares now a variable that later stretches use.
+func (t *translator) hoist(v *types.Var) {
+	t.declare(v, t.zero(t.shapeOf(v.Type())))
+	t.frame.hoisted[v] = true
+	repeats := func(s *ast.BranchStmt, label types.Object) bool { return label.Pos() < v.Pos() && v.Pos() < s.Pos() }
+	if t.hasGoto(repeats) {
+		t.markPerTurn(t.frame.locals[v])
 	}
 }

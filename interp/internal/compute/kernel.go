@@ -202,7 +202,8 @@ func (k *Kernel) attempt(t *translator, address unsafe.Pointer) (v *variant, ref
 		}
 	}()
 	decl := k.def.decl
-	t.Builder, t.inlined = routine.NewBuilder(decl.Name.Name, k.def.cell.Pos(decl.Name.Pos())), map[*function]*definition{}
+	t.Builder = routine.NewBuilder(decl.Name.Name, k.def.cell.Pos(decl.Name.Pos()))
+	t.inlined, t.perTurn, t.returned = map[*function]*definition{}, map[any]bool{}, map[*group]*memory{}
 	t.region = &region{block: t.Here(), copies: 1, turns: 1}
 	c := &callee{def: k.def, binding: bindTypes(k.def.object().Signature(), k.typeArgs)}
 	t.frame = &frame{definition: k.def, name: qualifiedName(k.def.object()), at: decl.Name.Pos(), binding: c.binding}
@@ -210,12 +211,8 @@ func (k *Kernel) attempt(t *translator, address unsafe.Pointer) (v *variant, ref
 	arguments := t.newObject(object{path: "arguments", fixed: address})
 	var args []value
 	for i, p := range parameters(k.def.object().Signature()) {
-		at, s := spot{arguments, int(k.params[i].Offset)}, t.shapeOf(p.Type())
-		if t.frame.at = p.Pos(); s.bulky {
-			args = append(args, owned{t.host(at, p.Name(), s).place})
-		} else {
-			args = append(args, t.argument(at, p.Name(), s))
-		}
+		t.frame.at = p.Pos()
+		args = append(args, t.argument(spot{arguments, int(k.params[i].Offset)}, p.Name(), t.shapeOf(p.Type())))
 	}
 	outer := t.frame
 	t.frame = nil

@@ -92,13 +92,8 @@ func (t *translator) forStatement(s *ast.ForStmt, label *ast.Ident) {
 		if c := t.counterOf(s); c != nil && !t.known[lesson{about: s, fact: isUncounted}] && t.countedFor(s, loop, c) {
 			return
 		}
-		if init, ok := s.Init.(*ast.AssignStmt); ok {
-			for _, e := range init.Lhs {
-				id, _ := e.(*ast.Ident)
-				if c, ok := t.frame.locals[t.frame.info.Defs[id]].(*cell); ok {
-					c.perTurn = true
-				}
-			}
+		for _, v := range declaredBy(t.frame.info, s.Init) {
+			t.markPerTurn(t.frame.locals[v])
 		}
 		t.uncountedFor(s, loop)
 	})
@@ -107,7 +102,7 @@ func (t *translator) forStatement(s *ast.ForStmt, label *ast.Ident) {
 func (t *translator) uncountedFor(s *ast.ForStmt, loop *target) {
 	test := func() {
 		if s.Cond != nil {
-			t.set(loop.going, t.scalar(s.Cond))
+			t.set(loop.going, t.condition(s.Cond))
 		}
 	}
 	turn := func(then func()) {
@@ -225,13 +220,13 @@ func (t *translator) countedFor(s *ast.ForStmt, loop *target, c *counter) bool {
 
 // watch translates e, and returns the cells that it read and whether it did nothing else.
 func (t *translator) watch(e ast.Expr) (x *ir.Value, read []*cell, isPure bool) {
-	outer, since, effects := t.watched, t.watchedSince, t.effects
-	t.watched, t.watchedSince = &read, t.expressions+1
-	x = t.scalar(e)
-	if t.watched, t.watchedSince = outer, since; outer != nil {
+	outer, effects := t.watched, t.effects
+	t.watched = &read
+	changed := t.changesOlder(func() { x = t.scalar(e) })
+	if t.watched = outer; outer != nil {
 		*outer = append(*outer, read...)
 	}
-	return x, read, t.effects == effects
+	return x, read, !changed && t.effects == effects
 }
 
 // span returns the Int64s that a counter goes through: itself, or if it counts down how far it has come.
@@ -242,14 +237,17 @@ func (t *translator) span(c *counter, first, bound *ir.Value) (lo, hi *ir.Value,
 	last, fixed := known(hi)
 	const farFromWrapping = 1 << 62
 	switch from, fixedStart := known(lo); {
-	case kind == ir.Uint64 && (!fixed || !fixedStart || last < 0 || from < 0):
+	case kind == ir.Uint64 && (!fixed || !fixedStart || last < 0 || from < 0),
+		c.step < 0 && (fixedStart && from >= farFromWrapping || fixed && last <= -farFromWrapping):
 		return nil, nil, false
 	case kind == ir.Int64: // no loop lives to count that far
-		if c.inclusive || c.step < 0 {
-			hi = t.With(ir.Max, t.With(ir.Min, hi, math.MaxInt64-1), math.MinInt64+1)
+		if c.step < 0 {
+			hi = t.With(ir.Max, hi, math.MinInt64+1)
+		} else if c.inclusive {
+			hi = t.With(ir.Min, hi, math.MaxInt64-1)
 		}
 	case !c.inclusive && (c.step == 1 || c.step == -1):
-	case !fixed || last > farFromWrapping || int(kind.Wrap(uint64(last+c.step))) != last+c.step:
+	case !fixed || last > farFromWrapping || kind.IsUnsigned() && last+c.step < 0 || int(kind.Wrap(uint64(last+c.step))) != last+c.step:
 		return nil, nil, false
 	}
 	if c.step < 0 {

@@ -5,8 +5,6 @@ import (
 	"go/types"
 	"slices"
 
-	"golang.org/x/tools/go/types/typeutil"
-
 	"github.com/kiln-nb/kiln/internal/ir"
 )
 
@@ -34,14 +32,18 @@ func isIntrinsic(f *types.Func) bool {
 	return operations[f.Name()] != 0 || bitcasts[f.Name()] != 0 || f.Name() == "Signbit"
 }
 
+// mathsCall returns e and its function if it is a call to package math, and otherwise nil.
+func (t *translator) mathsCall(e ast.Expr) (*ast.CallExpr, *types.Func) {
+	if call, f := t.staticCall(e); f != nil && f.Pkg() != nil && f.Pkg().Path() == "math" {
+		return call, f
+	}
+	return nil, nil
+}
+
 // narrowMaths translates float32(math.F(float64(x))), and returns nil for any other conversion.
 func (t *translator) narrowMaths(to *shape, arg ast.Expr) *ir.Value {
-	call, ok := ast.Unparen(arg).(*ast.CallExpr)
-	if !ok || to.kind != ir.Float32 {
-		return nil
-	}
-	f, _ := typeutil.Callee(t.frame.info, call).(*types.Func)
-	if f == nil || f.Pkg() == nil || f.Pkg().Path() != "math" {
+	call, f := t.mathsCall(arg)
+	if f == nil || to.kind != ir.Float32 {
 		return nil
 	}
 	args := t.arguments(call, f.Signature())

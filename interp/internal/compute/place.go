@@ -80,9 +80,22 @@ func homeOf(p place) *region {
 	return nil
 }
 
-func isPerTurn(p place) bool {
-	c, ok := p.(*cell)
-	return ok && c.perTurn
+// markPerTurn notes that p is one variable here, where Go makes a new one in each turn of a loop.
+func (t *translator) markPerTurn(p place) {
+	switch p := p.(type) {
+	case *memory:
+		t.perTurn[p.Root] = true
+	case *group:
+		for _, part := range p.parts {
+			t.markPerTurn(part)
+		}
+	}
+	t.perTurn[p] = true
+}
+
+func (t *translator) isPerTurn(p place) bool {
+	m, inMemory := p.(*memory)
+	return t.perTurn[p] || inMemory && t.perTurn[m.Root]
 }
 
 func (t *translator) zero(s *shape) value {

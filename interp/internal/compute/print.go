@@ -37,6 +37,9 @@ func (t *translator) print(name string, e *ast.CallExpr) {
 	}
 	_, ending, _ := strings.Cut(name, "rint")
 	format := formatters["fmt.Sprint"+ending]
+	if name == "print" { // it puts no spaces between numbers
+		format = func(args []any) any { return fmt.Sprintf(strings.Repeat("%v", len(args)), args...) }
+	}
 	args, xs := t.printable(&rest)
 	t.frame.at = e.Pos()
 	text := func(words []uint64) string { return format(args(words)).(string) }

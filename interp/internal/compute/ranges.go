@@ -37,6 +37,7 @@ func (t *translator) rangeStatement(s *ast.RangeStmt, label *ast.Ident) {
 		t.turn(loop, s.Body)
 	}
 	operand := t.shape(t.typeOf(s.X))
+	t.callsFirst(s.X)
 	switch operand.class {
 	case scalar:
 		n := t.scalar(s.X)
@@ -79,6 +80,8 @@ func (t *translator) overElements(s *ast.RangeStmt, loop *target, operand *shape
 	})
 }
 
+var errIteratorWentOn = runtimeError("range function continued iteration after function for loop body returned false")
+
 func (t *translator) overFunction(s *ast.RangeStmt, loop *target, turn func(...value)) {
 	r := t.expr(s.X).(reference)
 	t.mustBeValid(r)
@@ -100,7 +103,10 @@ func (t *translator) overFunction(s *ast.RangeStmt, loop *target, turn func(...v
 			yield := func(args []value) value {
 				iterator := t.frame
 				t.frame = owner
-				t.when(t.get(loop.going), func() { turn(args...) }, nil)
+				t.when(t.get(loop.going), func() { turn(args...) }, func() {
+					t.frame.at = s.Pos()
+					t.require(t.bool(false), func(int64) any { return errIteratorWentOn }, t.int(0))
+				})
 				t.frame = iterator
 				return t.get(loop.going)
 			}

@@ -50,12 +50,7 @@ func (t *translator) output(s *shape, v value) output {
 
 func (t *translator) outputReference(s *shape, r reference) output {
 	if g, ok := r.to.(*group); ok && s.class == slice && t.shape(s.elem).plain && copiedFrom(g) == nil {
-		elem := t.shape(s.elem)
-		m := t.allocate("a result", elem.size, t.int(r.count))
-		for i, part := range g.parts {
-			t.store(t.element(m, r.count, elem, t.int(i)), t.load(typed{part, elem}))
-		}
-		r.to = m
+		r.to = t.returnedArray(g, t.shape(s.elem))
 	}
 	first := t.give(r.valid, r.len, r.cap)
 	var address func(*driver.Call, []unsafe.Pointer) unsafe.Pointer
@@ -67,6 +62,9 @@ func (t *translator) outputReference(s *shape, r reference) output {
 	case *memory:
 		if to.Root.Layout != nil {
 			t.refuse("a kernel cannot return a reference into a field; return the value, or its index")
+		}
+		if to.extent != nil && to.extent.object == t.inputs.objects[0] { // the next call uses that frame again
+			t.learn(lesson{about: to.extent.path, fact: outlivesCall})
 		}
 		if s.class == slice { // with no room left, Go too points at the start rather than past the end
 			to = to.step(routine.Step{Stride: t.shape(s.elem).size}, t.Select(t.With(ir.Eq, r.cap, 0), t.int(0), r.start))
@@ -85,6 +83,17 @@ func (t *translator) outputReference(s *shape, r reference) output {
 			}
 		}
 	}
+}
+
+// returnedArray puts a local array in memory, once for all the results that share it.
+func (t *translator) returnedArray(g *group, elem *shape) *memory {
+	if t.returned[g] == nil {
+		t.returned[g] = t.allocate("a result", elem.size, t.int(len(g.parts)))
+		for i, part := range g.parts {
+			t.store(t.element(t.returned[g], len(g.parts), elem, t.int(i)), t.load(typed{part, elem}))
+		}
+	}
+	return t.returned[g]
 }
 
 // copiedFrom returns the notebook's memory that p stands for, or nil.

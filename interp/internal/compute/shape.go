@@ -155,14 +155,16 @@ func (t *translator) parts(s *shape) []member {
 // A binding gives the type arguments of a function that is being inlined.
 type binding map[*types.TypeParam]types.Type
 
-// apply returns typ with its type parameters replaced. Those of a signature stay, since nothing looks inside one.
+// apply returns typ with its type parameters replaced. Those within a map, a channel or an interface stay, since a kernel has none.
 func (b binding) apply(typ types.Type) types.Type {
 	if len(b) == 0 {
 		return typ
 	}
 	switch typ := types.Unalias(typ).(type) {
 	case *types.TypeParam:
-		return b[typ]
+		if arg, ok := b[typ]; ok {
+			return arg
+		}
 	case *types.Array:
 		return types.NewArray(b.apply(typ.Elem()), typ.Len())
 	case *types.Slice:
@@ -177,6 +179,10 @@ func (b binding) apply(typ types.Type) types.Type {
 			fields = append(fields, types.NewField(f.Pos(), f.Pkg(), f.Name(), b.apply(f.Type()), f.Embedded()))
 		}
 		return types.NewStruct(fields, tags)
+	case *types.Signature:
+		if typ.TypeParams() == nil {
+			return types.NewSignatureType(nil, nil, nil, b.applyToEach(typ.Params()), b.applyToEach(typ.Results()), typ.Variadic())
+		}
 	case *types.Named:
 		if typ.TypeArgs() != nil {
 			return must(types.Instantiate(nil, typ.Origin(), b.applyAll(typ.TypeArgs()), false))
@@ -186,10 +192,18 @@ func (b binding) apply(typ types.Type) types.Type {
 	return typ
 }
 
+func (b binding) applyToEach(list *types.Tuple) *types.Tuple {
+	var applied []*types.Var
+	for v := range list.Variables() {
+		applied = append(applied, types.NewParam(v.Pos(), v.Pkg(), v.Name(), b.apply(v.Type())))
+	}
+	return types.NewTuple(applied...)
+}
+
 // applyWithin gives a type that a generic function declares for itself as its underlying type.
 func (b binding) applyWithin(named *types.Named) types.Type {
-	for param, arg := range b {
-		if scope := param.Obj().Parent(); scope != nil && named.Obj().Pkg() == param.Obj().Pkg() && scope.Contains(named.Obj().Pos()) && arg != nil {
+	for param := range b {
+		if scope := param.Obj().Parent(); scope != nil && named.Obj().Pkg() == param.Obj().Pkg() && scope.Contains(named.Obj().Pos()) {
 			if refersToItself(named) {
 				return types.Typ[types.Invalid]
 			}

@@ -53,6 +53,7 @@ func (t *translator) statement(s ast.Stmt, label *ast.Ident) {
 	case *ast.EmptyStmt:
 	case *ast.ExprStmt:
 		if call, ok := ast.Unparen(s.X).(*ast.CallExpr); ok {
+			t.callsFirst(operandsOf(call)...)
 			t.call(call)
 		} else {
 			t.expr(s.X)
@@ -66,6 +67,7 @@ func (t *translator) statement(s ast.Stmt, label *ast.Ident) {
 	case *ast.AssignStmt:
 		t.assignment(s)
 	case *ast.IncDecStmt:
+		t.callsFirst(s.X)
 		p := t.place(s.X)
 		t.compound(map[token.Token]token.Token{token.INC: token.ADD, token.DEC: token.SUB}[s.Tok], p, t.constant(p.shape, one))
 	case *ast.IfStmt:
@@ -114,6 +116,7 @@ func (t *translator) assignment(s *ast.AssignStmt) {
 		t.assignAll(s.Lhs, s.Rhs)
 		return
 	}
+	t.callsFirst(s.Lhs[0], s.Rhs[0])
 	p := t.place(s.Lhs[0])
 	v := t.expr(s.Rhs[0])
 	t.frame.at = s.TokPos
@@ -162,6 +165,7 @@ func (t *translator) assign(d destination, v value) {
 
 // assignAll assigns or declares. With no values, each gets zero.
 func (t *translator) assignAll(left, right []ast.Expr) {
+	t.callsFirst(slices.Concat(left, right)...)
 	destinations := make([]destination, len(left))
 	for i, e := range left {
 		destinations[i] = t.destination(e)
@@ -192,7 +196,7 @@ func (t *translator) ifStatement(s *ast.IfStmt, rest []ast.Stmt) {
 	} else if len(rest) > 0 {
 		otherwise = func() { t.plainStatements(rest) }
 	}
-	t.when(t.scalar(s.Cond), func() { t.statements(s.Body.List) }, otherwise)
+	t.when(t.condition(s.Cond), func() { t.statements(s.Body.List) }, otherwise)
 }
 
 func (t *translator) switchStatement(s *ast.SwitchStmt, label *ast.Ident) {
@@ -202,7 +206,7 @@ func (t *translator) switchStatement(s *ast.SwitchStmt, label *ast.Ident) {
 	var tag value = t.True()
 	tagShape := t.shape(types.Typ[types.Bool])
 	if s.Tag != nil {
-		tag, tagShape = t.expr(s.Tag), t.shape(t.typeOf(s.Tag))
+		tag, tagShape = t.alone(s.Tag), t.shape(t.typeOf(s.Tag))
 	}
 	clause := func(i int) *ast.CaseClause { return s.Body.List[i].(*ast.CaseClause) }
 	run := func(first int) {
@@ -229,17 +233,17 @@ func (t *translator) switchStatement(s *ast.SwitchStmt, label *ast.Ident) {
 }
 
 func fallsThrough(body []ast.Stmt) bool {
-	if len(body) == 0 {
-		return false
-	}
-	last, ok := body[len(body)-1].(*ast.BranchStmt)
-	return ok && last.Tok == token.FALLTHROUGH
+	return slices.ContainsFunc(body, func(s ast.Stmt) bool {
+		branch, ok := unlabelled(s).(*ast.BranchStmt)
+		return ok && branch.Tok == token.FALLTHROUGH
+	})
 }
 
 func (t *translator) matches(s *shape, tag value, cases []ast.Expr) *ir.Value {
 	found := t.newCell("", nil, 0, t.bool(false))
 	for _, e := range cases {
 		compare := func() *ir.Value {
+			t.callsFirst(e)
 			if x, ok := tag.(*ir.Value); ok && x == t.True() {
 				return t.scalar(e)
 			}
@@ -256,6 +260,7 @@ func (t *translator) matches(s *shape, tag value, cases []ast.Expr) *ir.Value {
 
 func (t *translator) returnStatement(s *ast.ReturnStmt) {
 	f := t.frame
+	t.callsFirst(s.Results...)
 	for i, v := range t.exprsFor(s.Results, func(i int) *shape { return f.results[i].shape }) {
 		f.at = s.Pos()
 		t.store(f.results[i], v)

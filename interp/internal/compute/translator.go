@@ -40,12 +40,14 @@ type translator struct {
 	frame  *frame
 	region *region
 
-	expressions  int
-	effects      int      // loads, stores and the like so far
-	watched      *[]*cell // if not nil, collects the cells that are read
-	watchedSince int      // changing a cell that is older than this is then an effect
-	warnings     []routine.Warning
-	inlined      map[*function]*definition
+	expressions   int
+	effects       int      // loads, stores and the like so far
+	watched       *[]*cell // if not nil, collects the cells that are read
+	oldestChanged int      // when the oldest cell was born that has changed lately, or zero for memory
+	warnings      []routine.Warning
+	inlined       map[*function]*definition
+	perTurn       map[any]bool       // places, and the roots of those in memory
+	returned      map[*group]*memory // the arrays that results are slices of
 }
 
 // lessons is what attempts have found out.
@@ -55,7 +57,7 @@ type lessons struct {
 }
 
 type lesson struct {
-	about any // a variable, a loop, or the path to an input
+	about any // a variable, a loop, a call, or the path to an input
 	fact  fact
 	part  int // which scalar of a variable
 }
@@ -67,6 +69,8 @@ const (
 	isLeftEarly
 	isUncounted
 	livesInMemory
+	outlivesCall    // a result refers to this parameter
+	changesOperands // see order.go
 )
 
 func (l *lessons) learn(what lesson) {
@@ -84,6 +88,7 @@ type frame struct {
 	binding binding
 	locals  map[types.Object]place
 	hoisted map[*types.Var]bool // the locals that were declared early, because of a goto
+	made    map[ast.Expr]value  // by callsFirst, and not yet used
 	results []typed
 	targets []*target
 	atEnd   bool // nothing follows this statement before the end of the innermost target
@@ -143,6 +148,10 @@ func (t *translator) loopSince(outer *region) (found *region) {
 
 func (t *translator) do(a routine.Action, result ir.Kind, args ...*ir.Value) *ir.Value {
 	t.effects++
+	switch a.Verb {
+	case routine.Write, routine.Update, routine.Activate, routine.Deactivate, routine.Append:
+		t.oldestChanged = 0
+	}
 	a.Pos = t.pos()
 	return t.Do(a, result, args...)
 }

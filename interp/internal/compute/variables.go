@@ -23,8 +23,7 @@ type cell struct {
 	born     int // how many expressions had been translated
 	declared origin.Pos
 
-	perTurn bool    // Go gives each turn of its loop a new one
-	copyOf  *extent // the notebook's memory that it was read from before the launch
+	copyOf *extent // the notebook's memory that it was read from before the launch
 }
 
 func (t *translator) newCell(name string, about any, part int, first *ir.Value) *cell {
@@ -61,9 +60,7 @@ func (t *translator) set(c *cell, x *ir.Value) {
 
 func (t *translator) change(c *cell) {
 	c.changes++
-	if t.watched != nil && c.born < t.watchedSince {
-		t.effects++
-	}
+	t.oldestChanged = min(t.oldestChanged, c.born)
 	if c.trusted != nil && !c.trusted.closed {
 		t.learn(c.id)
 	}
@@ -182,10 +179,16 @@ func (t *translator) hold(h *holder, r reference) {
 		t.redirect(h, r)
 	}
 	for i, x := range r.numbers() {
-		if c := h.numbers[i]; c.variable != nil || c.value != x {
+		if c := h.numbers[i]; !t.isAlways(c, x) {
 			t.set(c, x)
 		}
 	}
+}
+
+// isAlways reports whether c holds x here in every turn of the loops around, so that it needs no variable for that.
+// It reads c, since a change further on in one of those loops must then be learned.
+func (t *translator) isAlways(c *cell, x *ir.Value) bool {
+	return c.variable == nil && c.value == x && !t.known[c.id] && t.get(c) == x
 }
 
 // redirect makes h lead where r does, if that is so however the kernel runs.
@@ -195,9 +198,10 @@ func (t *translator) redirect(h *holder, r reference) {
 	case h.like.to != nil || h.wasRead && t.loopSince(h.home) != nil:
 		t.refuse("%s would refer to different things as the kernel runs, which it must know when it is compiled; "+
 			"choose or swap them in the caller, or put what uses each in a helper and call that on both sides of an if", h.name)
-	case !homeOf(r.to).outlasts(h.home) || isPerTurn(r.to):
+	case !homeOf(r.to).outlasts(h.home) || t.isPerTurn(r.to) && h.home.depth <= homeOf(r.to).depth:
 		t.refuse("%s would outlive the block that declares what it refers to; declare that beside %[1]s, or copy the value", h.name)
 	}
+	t.change(h.numbers[0]) // what was read through h is out of date, even if its numbers stay
 	h.like, h.numbers = r, h.numbers[:ownNumbers]
 	t.addNumbers(h, slices.Repeat([]*ir.Value{t.int(0)}, len(r.numbers())-ownNumbers))
 }
