@@ -40,30 +40,6 @@ type Axis struct {
 	Log    bool
 }
 
-// A Range is an interval. It is empty if Lo > Hi.
-type Range struct{ Lo, Hi float64 }
-
-var emptyRange = Range{math.Inf(1), math.Inf(-1)}
-
-func (r Range) empty() bool { return r.Lo > r.Hi }
-
-func (r Range) union(s Range) Range { return Range{min(r.Lo, s.Lo), max(r.Hi, s.Hi)} }
-
-func (r *Range) include(v float64) {
-	if v < r.Lo {
-		r.Lo = v
-	}
-	if v > r.Hi {
-		r.Hi = v
-	}
-}
-
-// fraction returns how far v is from Lo to Hi. Halving keeps the widest range from overflowing.
-func (r Range) fraction(v float64) float64 { return (v/2 - r.Lo/2) / (r.Hi/2 - r.Lo/2) }
-
-// at is the inverse of fraction.
-func (r Range) at(fraction float64) float64 { return r.Lo*(1-fraction) + r.Hi*fraction }
-
 // A Layer is one set of data. Exactly one of series, raster and flow is set, and none ever changes.
 type Layer struct {
 	Label  string

@@ -23,21 +23,6 @@ func clamp(v, lo, hi float64) float64 { return min(max(v, lo), hi) }
 
 func finite(v float64) float64 { return clamp(v, -math.MaxFloat64, math.MaxFloat64) }
 
-// widened returns r, or a range around it if it is empty or too narrow to divide.
-func (r Range) widened() Range {
-	const resolution, tiny = 1e-13, 1e-300
-	size := max(math.Abs(r.Lo), math.Abs(r.Hi))
-	switch {
-	case r.empty():
-		return Range{0, 1}
-	case r.Hi-r.Lo > max(size*resolution, tiny):
-		return r
-	case size < tiny*100:
-		return Range{-1, 1}
-	}
-	return Range{finite(r.Lo - size/10), finite(r.Hi + size/10)}
-}
-
 // fit returns a scale for the data, with a margin at each end that is not
 // fixed by limits or, if grounded, by bars that stand on zero.
 func fit(data Range, a Axis, margin float64, grounded bool) scale {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"reflect"
 	"slices"
 
 	"github.com/kiln-nb/kiln/viz/internal/array"
@@ -21,10 +20,7 @@ const (
 	arrows
 )
 
-const (
-	maxBins   = 1 << 20
-	maxSeries = 4096
-)
+const maxSeries = 4096
 
 // A series is a list of points.
 type series struct {
@@ -94,43 +90,6 @@ func newSeries(k kind, x, y any) ([]Layer, error) {
 	return layers, nil
 }
 
-// A matrix has a series in each column.
-type matrix struct {
-	rows, columns int
-	values        []float64
-	transposed    bool // a column's values are together
-	oneRow        bool // it had shape [1 N], and is taken as a column
-}
-
-// readMatrix ignores axes of length 1, and takes a vector as one column.
-func readMatrix(name string, v any) (matrix, error) {
-	a, err := array.Read(v)
-	if err != nil {
-		return matrix{}, fmt.Errorf("%s: %w", name, err)
-	}
-	switch shape := slices.DeleteFunc(slices.Clone(a.Shape), func(n int) bool { return n == 1 }); {
-	case len(shape) < 2 || len(a.Values) == 0:
-		return matrix{rows: len(a.Values), columns: 1, values: a.Values, oneRow: len(a.Shape) == 2 && a.Shape[0] == 1}, nil
-	case len(shape) == 2:
-		return matrix{rows: shape[0], columns: shape[1], values: a.Values}, nil
-	}
-	return matrix{}, fmt.Errorf("%s has shape %v, but must have one axis or two", name, a.Shape)
-}
-
-func (m matrix) column(j int) []float64 {
-	switch {
-	case m.columns == 1:
-		return m.values
-	case m.transposed:
-		return m.values[j*m.rows:][:m.rows]
-	}
-	column := make([]float64, m.rows)
-	for i := range column {
-		column[i] = m.values[i*m.columns+j]
-	}
-	return column
-}
-
 // splitLast serves a matrix that grows a row at a time. While it has
 // one row or none, only its names tell that it is several series.
 func splitLast(layers []Layer, names int) []Layer {
@@ -172,19 +131,6 @@ func (f *Figure) Shade(values any) error {
 	return nil
 }
 
-// readNames returns nil unless v is a list of strings.
-func readNames(v any) []string {
-	r := reflect.ValueOf(v)
-	if r.Kind() != reflect.Slice && r.Kind() != reflect.Array || r.Type().Elem().Kind() != reflect.String {
-		return nil
-	}
-	names := make([]string, r.Len())
-	for i := range names {
-		names[i] = r.Index(i).String()
-	}
-	return names
-}
-
 // leastSpacing returns the least distance between two different values, or 1.
 func leastSpacing(x []float64) float64 {
 	sorted := slices.Sorted(slices.Values(x))
@@ -198,62 +144,6 @@ func leastSpacing(x []float64) float64 {
 		return 1
 	}
 	return least
-}
-
-// NewHistogram counts values in bins of equal width. The last bin includes its upper edge.
-func NewHistogram(values any, bins int) (Layer, error) {
-	if bins < 1 || bins > maxBins {
-		return Layer{}, fmt.Errorf("want from 1 to %d bins, not %d", maxBins, bins)
-	}
-	a, err := array.Read(values)
-	if err != nil {
-		return Layer{}, err
-	}
-	return Layer{series: count(a.Values, bins, false)}, nil
-}
-
-// count makes a histogram whose bins look equally wide on a linear axis or a logarithmic one.
-func count(values []float64, bins int, log bool) *series {
-	s := &series{kind: histogram, counted: values, geometric: log, skipped: len(values)}
-	extent := drawableExtent(values, log)
-	if extent.empty() {
-		return s
-	}
-	axis := fit(extent, Axis{Log: log}, 0, false)
-	s.x, s.y = make([]float64, bins), make([]float64, bins)
-	s.width = min(axis.Hi/float64(bins)-axis.Lo/float64(bins), math.MaxFloat64)
-	for i := range s.x {
-		if s.x[i] = axis.at((float64(i) + 0.5) / float64(bins)); log {
-			s.x[i] = math.Pow(10, s.x[i])
-		}
-	}
-	for _, v := range values {
-		if v = axis.transform(v); array.Finite(v) {
-			const rounding = 1e-9 // a value on an edge belongs to the bin above
-			s.y[min(int(axis.fraction(v)*float64(bins)+rounding), bins-1)]++
-			s.skipped--
-		}
-	}
-	return s
-}
-
-// drawableExtent returns the range of the values that have a place on a linear scale or a logarithmic one.
-func drawableExtent(values []float64, log bool) Range {
-	if !log {
-		return extentOf(values)
-	}
-	r := emptyRange
-	for _, v := range values {
-		if v > 0 && array.Finite(v) {
-			r.include(v)
-		}
-	}
-	return r
-}
-
-func extentOf(values []float64) Range {
-	lo, hi := array.Extent(values)
-	return Range{lo, hi}
 }
 
 func (s *series) xAt(i int) float64 {
