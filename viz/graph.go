@@ -19,7 +19,7 @@ import (
 // Tensors may also be given in slices, maps and structs, whose keys and fields then name them.
 func Graph(tensors ...any) *View {
 	if len(tensors) == 0 {
-		panic(errors.New("viz.Graph: give it one or more tensors"))
+		check("Graph", errors.New("give it one or more tensors"))
 	}
 	f := tensorFinder{seen: map[visited]bool{}}
 	names := flow.Arguments(origin.Current(), "Graph")
@@ -28,14 +28,14 @@ func Graph(tensors ...any) *View {
 	}
 	for i, v := range tensors {
 		if _, isField := v.(interface{ Tensor() *tensor.Tensor }); isField {
-			panic(fmt.Errorf("viz.Graph: argument %d is a field, which is never lazy; use viz.Layout, or pass its Tensor()", i+1))
+			check("Graph", fmt.Errorf("argument %d is a field, which is never lazy; use viz.Layout, or pass its Tensor()", i+1))
 		}
 		if t, isTensor := v.(*tensor.Tensor); isTensor && t == nil {
-			panic(fmt.Errorf("viz.Graph: argument %d is a nil tensor, as Grad gives before Backward", i+1))
+			check("Graph", fmt.Errorf("argument %d is a nil tensor, as Grad gives before Backward", i+1))
 		}
 		before := len(f.found)
 		if f.search(names[i], reflect.ValueOf(v)); len(f.found) == before {
-			panic(fmt.Errorf("viz.Graph: argument %d (%T) has no tensor; it takes tensors, and slices, maps and structs of them", i+1, v))
+			check("Graph", fmt.Errorf("argument %d (%T) has no tensor; it takes tensors, and slices, maps and structs of them", i+1, v))
 		}
 	}
 	markup, text := flow.Show(lazy.Describe(f.found), f.results)

@@ -73,23 +73,19 @@ func newSeries(caller string) func([]chart.Layer, error) *Plot {
 	}
 }
 
-// check panics with err, if there is one, naming the function that the user called.
-func check(caller string, err error) {
-	if err != nil {
-		panic(fmt.Errorf("viz.%s: %w", caller, err))
-	}
-}
-
 // try applies change, unless it fails or makes a figure that cannot be drawn.
 // Of subplots it changes those that it can, which must be some.
 func (p *Plot) try(caller string, change func(*chart.Figure) error) *Plot {
 	apply := func(to *chart.Figure) error {
 		f := to.Clone()
-		err := cmp.Or(change(&f), f.Validate())
-		if err == nil {
-			*to = f
+		if err := change(&f); err != nil {
+			return err
 		}
-		return err
+		if err := f.Validate(); err != nil {
+			return err
+		}
+		*to = f
+		return nil
 	}
 	if p.figure.Panels == nil {
 		check(caller, apply(&p.figure))

@@ -25,20 +25,18 @@ import (
 // A string, as in viz.Source(y, "CUDA"), names the device to write for; by default that is the work's own.
 // A device that this machine lacks is taken to be a typical one.
 func Source(work any, more ...any) *View {
-	return richView(listing.Source(drafted("viz.Source", work, more)))
+	return richView(listing.Source(drafted("Source", work, more)))
 }
 
 // Passes shows each kernel's IR as it was built, and then what each of the compiler's passes changed in it.
 // It takes what [Source] takes.
 func Passes(work any, more ...any) *View {
-	return richView(listing.Passes(drafted("viz.Passes", work, more)))
+	return richView(listing.Passes(drafted("Passes", work, more)))
 }
 
 func drafted(caller string, first any, more []any) draft.Work {
 	work, err := draftOf(append([]any{first}, more...))
-	if err != nil {
-		panic(fmt.Errorf("%s: %w", caller, err))
-	}
+	check(caller, err)
 	return work
 }
 

@@ -23,13 +23,13 @@ func Timeline(work any) *Trace {
 	}
 	f := reflect.ValueOf(work)
 	if f.Kind() != reflect.Func || f.IsNil() || f.Type().NumIn() > 0 {
-		panic(fmt.Errorf("viz.Timeline: got %s, but it takes a tensor or a function without parameters, as in viz.Timeline(func() { step(x) })", describeWork(f)))
+		check("Timeline", fmt.Errorf("got %s, but it takes a tensor or a function without parameters, as in viz.Timeline(func() { step(x) })", describeWork(f)))
 	}
 	return &Trace{timeline.Record(func() {
 		for _, result := range f.Call(nil) {
 			switch v := result.Interface().(type) {
 			case error:
-				panic(fmt.Errorf("viz.Timeline: the function failed: %w", v))
+				check("Timeline", fmt.Errorf("the function failed: %w", v))
 			case *tensor.Tensor:
 				if v != nil {
 					v.Realize()

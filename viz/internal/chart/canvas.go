@@ -1,11 +1,8 @@
 package chart
 
 import (
-	"bytes"
-	"fmt"
 	"image"
 	"image/color"
-	"image/png"
 	"math"
 
 	xdraw "golang.org/x/image/draw"
@@ -14,6 +11,7 @@ import (
 	"gonum.org/v1/plot/vg/vgimg"
 
 	"github.com/kiln-nb/kiln/internal/display"
+	"github.com/kiln-nb/kiln/viz/internal/style"
 )
 
 // density is the number of dots to a CSS pixel, enough for a high-resolution screen.
@@ -37,12 +35,7 @@ func (f Figure) drawOn(ground color.Color) Picture {
 
 // Bundle gives the picture as a PNG.
 func (p Picture) Bundle(description string) display.Bundle {
-	var encoded bytes.Buffer
-	encoder := png.Encoder{CompressionLevel: png.BestSpeed}
-	if err := encoder.Encode(&encoded, p.Pixels); err != nil {
-		panic(fmt.Errorf("viz: cannot encode %s: %w", description, err))
-	}
-	return PNGBundle(description, encoded.Bytes(), p.Size)
+	return PNGBundle(description, style.PNG(p.Pixels), p.Size)
 }
 
 // PNGBundle shows a PNG at a size in CSS pixels.

@@ -4,24 +4,13 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/crc32"
-	"image"
-	"image/png"
 	"iter"
 	"time"
 )
 
 const signatureBytes = 8
 
-func encode(picture *image.Paletted) []byte {
-	var encoded bytes.Buffer
-	encoder := png.Encoder{CompressionLevel: png.BestSpeed}
-	if err := encoder.Encode(&encoded, picture); err != nil {
-		panic(err) // only an empty picture can fail
-	}
-	return encoded.Bytes()
-}
-
-// chunks yields the kind and data of each chunk of a PNG that encode made.
+// chunks yields the kind and data of each chunk of a PNG that style.PNG made.
 func chunks(encoded []byte) iter.Seq2[string, []byte] {
 	return func(yield func(string, []byte) bool) {
 		for rest := encoded[signatureBytes:]; len(rest) > 0; {

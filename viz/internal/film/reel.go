@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
+
+	"github.com/kiln-nb/kiln/viz/internal/style"
 )
 
 const (
@@ -46,7 +48,7 @@ func (r *Reel) Spacing() int { return int(r.spacing.Load()) }
 // Add encodes a picture, which must not be empty, and may keep it. Numbers must rise.
 func (r *Reel) Add(number int, picture image.Image) Frame {
 	r.lastPicture = r.palette.reduce(picture)
-	r.last = Frame{encode(r.lastPicture), number, r.lastPicture.Rect.Size()}
+	r.last = Frame{style.PNG(r.lastPicture), number, r.lastPicture.Rect.Size()}
 	var spacing int
 	r.planned, spacing = thin(append(r.planned, r.last), r.Spacing())
 	r.spacing.Store(int64(spacing))
@@ -88,5 +90,5 @@ func (r *Reel) Replay() (png []byte, size image.Point) {
 		copy(poster.Pix[y*poster.Stride:], r.lastPicture.Pix[y*r.lastPicture.Stride:][:r.last.size.X])
 	}
 	delay := min(4*time.Second/time.Duration(len(frames)), 400*time.Millisecond)
-	return splice(encode(poster), frames, delay, time.Second), size
+	return splice(style.PNG(poster), frames, delay, time.Second), size
 }

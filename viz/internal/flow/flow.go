@@ -32,8 +32,7 @@ func Show(source lazy.Graph, results []Result) (markup, text string) {
 	markup = fmt.Sprintf(`<div>%s</div><img alt='%s' width='%d' style='max-width:100%%;height:auto' src='data:image/svg+xml;base64,%s'>`,
 		style.Muted(summary), html.EscapeString(summary), width, base64.StdEncoding.EncodeToString([]byte(svg)))
 	if len(g.Kernels) > 0 {
-		markup += fmt.Sprintf(`<details><summary style='cursor:pointer'>%s</summary><pre style='%s;font-size:12px'>%s</pre></details>`,
-			style.Muted("As a list"), style.Mono, html.EscapeString(listing))
+		markup += style.Folded("As a list", fmt.Sprintf("<pre style='%s;font-size:12px'>%s</pre>", style.Mono, html.EscapeString(listing)))
 	}
 	return style.Block(markup), summary + "\n" + listing
 }

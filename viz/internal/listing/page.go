@@ -166,11 +166,6 @@ func codeBox(height int, tint style.Colour, layout string) string {
 
 const unwrapped = "white-space:pre"
 
-// folded returns markup that shows one muted line until it is opened.
-func folded(summary, markup string) string {
-	return "<details><summary style='cursor:pointer'>" + style.Muted(summary) + "</summary>" + markup + "</details>"
-}
-
 func label(at origin.Pos) string { return fmt.Sprintf("In[%d]:%d", at.Cell(), at.Line()) }
 
 // beside writes the user's lines, and what the function writes to the right of them, or below if the page is narrow.

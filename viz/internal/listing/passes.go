@@ -124,7 +124,7 @@ func (p *page) run(rows []row, changeBefore, changeAfter bool, limit int) {
 	}
 	write(rows[:from], "<div>")
 	summary := style.Count(to-from) + " unchanged lines"
-	p.markup.WriteString(folded(summary, p.colour("ir", p.take(marked(rows[from:to]), limit/4, 0)...)))
+	p.markup.WriteString(style.Folded(summary, p.colour("ir", p.take(marked(rows[from:to]), limit/4, 0)...)))
 	p.text.WriteString("  … " + summary + "\n")
 	write(rows[to:], "<div>")
 }

@@ -39,7 +39,7 @@ func (p *page) code(source, language string) {
 	p.markup.WriteString(codeBox(sourceHeight, style.Grey, unwrapped))
 	if from, to := helpers(lines, language); to > from {
 		summary := "// " + style.Plural(to-from, "line", "lines") + " of types and helpers"
-		p.markup.WriteString(p.colour(language, lines[:from]...) + folded(summary, highlight.Escape(strings.Join(lines[from:to], "\n"))))
+		p.markup.WriteString(p.colour(language, lines[:from]...) + style.Folded(summary, highlight.Escape(strings.Join(lines[from:to], "\n"))))
 		lines = lines[to+1:]
 	}
 	p.markup.WriteString(p.colour(language, lines...) + "</pre>")

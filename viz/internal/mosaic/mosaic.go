@@ -2,13 +2,10 @@
 package mosaic
 
 import (
-	"bytes"
-	"encoding/base64"
 	"fmt"
 	"html"
 	"image"
 	"image/color"
-	"image/png"
 	"slices"
 
 	"github.com/kiln-nb/kiln/viz/internal/style"
@@ -90,16 +87,5 @@ func (m Mosaic) HTML() string {
 		rows = ends(0, fmt.Sprintf("flex-direction:column;text-align:right;padding-right:5px;height:%dpx", size.Y))
 	}
 	return fmt.Sprintf("<div style='display:flex;margin:4px 0;font-size:11px;line-height:14px;white-space:nowrap;color:%s'>%s<div>%s%s<div>%s</div></div>%s</div>",
-		style.Grey, rows, Image(picture, size, "a map of the cells"), ends(1, fmt.Sprintf("padding-top:2px;width:max-content;min-width:%dpx", size.X)), html.EscapeString(m.Caption), m.Beside)
-}
-
-// Image returns an img element of a size in CSS pixels.
-func Image(picture image.Image, size image.Point, description string) string {
-	var encoded bytes.Buffer
-	encoder := png.Encoder{CompressionLevel: png.BestSpeed}
-	if err := encoder.Encode(&encoded, picture); err != nil {
-		panic(fmt.Errorf("viz: cannot encode %s: %w", description, err))
-	}
-	return fmt.Sprintf("<img alt='%s' width='%d' height='%d' style='display:block;margin:0;width:%[2]dpx;height:%[3]dpx;max-width:none' src='data:image/png;base64,%s'>",
-		html.EscapeString(description), size.X, size.Y, base64.StdEncoding.EncodeToString(encoded.Bytes()))
+		style.Grey, rows, style.Image(picture, size, "a map of the cells"), ends(1, fmt.Sprintf("padding-top:2px;width:max-content;min-width:%dpx", size.X)), html.EscapeString(m.Caption), m.Beside)
 }

@@ -55,11 +55,11 @@ func fold(prelude string, hasRoom bool) string {
 	if prelude == "" {
 		return ""
 	}
-	note := style.Muted("// " + countLines(prelude) + " of types and helpers")
+	note := "// " + countLines(prelude) + " of types and helpers"
 	if !hasRoom {
-		return note + "\n"
+		return style.Muted(note) + "\n"
 	}
-	return "<details><summary style='cursor:pointer'>" + note + "</summary>" + highlight.Escape(prelude) + "\n\n</details>"
+	return style.Folded(note, highlight.Escape(prelude)+"\n\n")
 }
 
 func countLines(text string) string {

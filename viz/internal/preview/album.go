@@ -9,7 +9,6 @@ import (
 	"github.com/kiln-nb/kiln/tensor"
 	"github.com/kiln-nb/kiln/viz/internal/array"
 	"github.com/kiln-nb/kiln/viz/internal/chart"
-	"github.com/kiln-nb/kiln/viz/internal/mosaic"
 	"github.com/kiln-nb/kiln/viz/internal/style"
 )
 
@@ -71,5 +70,5 @@ func (a album) draw(t *tensor.Tensor) string {
 		notes = append(notes, fmt.Sprintf("one pixel in %d×%[1]d", step))
 	}
 	notes = slices.DeleteFunc(notes, func(s string) bool { return s == "" })
-	return mosaic.Image(picture.Pixels, picture.Size, notes[0]) + style.Muted(strings.Join(notes, " · "))
+	return style.Image(picture.Pixels, picture.Size, notes[0]) + style.Muted(strings.Join(notes, " · "))
 }

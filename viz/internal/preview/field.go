@@ -66,7 +66,7 @@ func Field(f *storage.Field) func(text string) display.Bundle {
 			if len(f.Element.Shape) > 0 {
 				notes = append(notes, "lengths of the vectors")
 			}
-			body = figure(c.heatmap(notes...)) + folded("values", html.EscapeString(text))
+			body = figure(c.heatmap(notes...)) + style.Folded("values", html.EscapeString(text))
 		}
 		bundle := display.Text(text)
 		bundle.Data["text/html"] = style.Block(heading(shape, facts) + body)

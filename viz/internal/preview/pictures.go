@@ -82,7 +82,7 @@ func legend(means, total tally, height int) string {
 				ramp.Pix[i] = shades / 2
 			}
 		}
-		bar, labels = mosaic.Image(ramp, image.Pt(12, height), "the scale of colours"), fmt.Sprintf("<span>%.4g</span>", means.hi)
+		bar, labels = style.Image(ramp, image.Pt(12, height), "the scale of colours"), fmt.Sprintf("<span>%.4g</span>", means.hi)
 	}
 	if total.nans > 0 {
 		labels += fmt.Sprintf("<b style='color:%s'>● NaN</b>", nanColour)
@@ -129,7 +129,7 @@ func (c *census) line() string {
 	mark("NaN", nans, hi)
 	mark("Inf", infinities, lo)
 	picture := f.Draw()
-	return mosaic.Image(picture.Pixels, picture.Size, "a line through the values")
+	return style.Image(picture.Pixels, picture.Size, "a line through the values")
 }
 
 func must[T any](v T, err error) T {

@@ -36,7 +36,7 @@ func Tensor(t *tensor.Tensor) display.Bundle {
 			facts = append(facts, c.facts()...)
 		}
 		if body = table.HTML(t); !isSmall(t.Shape()) {
-			body = figure(draw(t, axes, c)) + folded("values", body)
+			body = figure(draw(t, axes, c)) + style.Folded("values", body)
 		}
 	}
 	bundle.Data["text/html"] = style.Block(heading(shape, facts) + body)
@@ -106,7 +106,3 @@ func heading(shape []int, facts []string) string {
 }
 
 func figure(markup string) string { return "<figure style='margin:2px 0'>" + markup + "</figure>" }
-
-func folded(label, markup string) string {
-	return "<details><summary style='cursor:pointer'>" + style.Muted(label) + "</summary>" + markup + "</details>"
-}

@@ -52,6 +52,11 @@ func Muted(text string) string {
 	return `<span style='opacity:0.7'>` + html.EscapeString(text) + `</span>`
 }
 
+// Folded returns markup that shows one muted line until it is opened.
+func Folded(summary, markup string) string {
+	return "<details><summary style='cursor:pointer'>" + Muted(summary) + "</summary>" + markup + "</details>"
+}
+
 // Bar returns markup for a bar of width pixels, of which a fraction is filled.
 func Bar(width int, fraction float64, c Colour) string {
 	return fmt.Sprintf(`<span style='display:inline-block;width:%dpx;border-radius:3px;background-color:%s'>`+
