@@ -32,9 +32,7 @@ func count(values []float64, bins int, log bool) *series {
 	s.x, s.y = make([]float64, bins), make([]float64, bins)
 	s.width = min(axis.Hi/float64(bins)-axis.Lo/float64(bins), math.MaxFloat64)
 	for i := range s.x {
-		if s.x[i] = axis.at((float64(i) + 0.5) / float64(bins)); log {
-			s.x[i] = math.Pow(10, s.x[i])
-		}
+		s.x[i] = axis.restore(axis.at((float64(i) + 0.5) / float64(bins)))
 	}
 	for _, v := range values {
 		if v = axis.transform(v); array.Finite(v) {

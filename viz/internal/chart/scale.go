@@ -71,6 +71,14 @@ func (s scale) transform(v float64) float64 {
 	return v
 }
 
+// restore is the inverse of transform.
+func (s scale) restore(transformed float64) float64 {
+	if s.log {
+		return clamp(math.Pow(10, transformed), math.SmallestNonzeroFloat64, math.MaxFloat64)
+	}
+	return transformed
+}
+
 // stretch widens the scale about its middle.
 func (s *scale) stretch(factor float64) {
 	if factor > 1 && array.Finite(factor) {

@@ -163,7 +163,7 @@ func (s *series) beside(x, widths float64) float64 {
 	return finite(x + widths*s.width)
 }
 
-// extent returns the ranges of the points that can be drawn and that lie within the limits on x.
+// extent returns the range on x of what can be drawn, and the range on y of the part of it that is within the limits on x.
 func (s *series) extent(across, up Axis) (x, y Range) {
 	x, y = emptyRange, emptyRange
 	for i, v := range s.y {
@@ -173,9 +173,12 @@ func (s *series) extent(across, up Axis) (x, y Range) {
 		}
 		// A gap keeps its place, so that a loss that turns NaN is seen to stop short.
 		x.include(at)
-		if l := across.Limits; array.Finite(v) && (!up.Log || v > 0) && (l == nil || l.Lo <= at && at <= l.Hi) {
+		if array.Finite(v) && (!up.Log || v > 0) && (across.Limits == nil || s.reaches(at, *across.Limits)) {
 			y.include(v)
 		}
+	}
+	if l := across.Limits; l != nil && s.kind == line {
+		y = y.union(s.crossings(l.Lo, across.Log, up.Log)).union(s.crossings(l.Hi, across.Log, up.Log))
 	}
 	if s.standsOnZero() && !x.empty() {
 		if left := s.beside(x.Lo, -0.5); left > 0 || !across.Log {
@@ -189,4 +192,26 @@ func (s *series) extent(across, up Axis) (x, y Range) {
 		}
 	}
 	return x, y
+}
+
+// reaches reports whether some of the point or the bar at x is within limits.
+func (s *series) reaches(x float64, limits Range) bool {
+	return limits.Lo <= x && x <= limits.Hi || s.standsOnZero() && limits.Lo < s.beside(x, 0.5) && s.beside(x, -0.5) < limits.Hi
+}
+
+// crossings returns the range of the heights at which a line passes x between two of its points.
+func (s *series) crossings(x float64, logX, logY bool) Range {
+	heights, across, up := emptyRange, scale{log: logX}, scale{log: logY}
+	for i := 1; i < len(s.y); i++ {
+		from, to := s.xAt(i-1), s.xAt(i)
+		if !(from < x && x < to || to < x && x < from) {
+			continue
+		}
+		run, rise := Range{across.transform(from), across.transform(to)}, Range{up.transform(s.y[i-1]), up.transform(s.y[i])}
+		height := rise.at(run.fraction(across.transform(x)))
+		if array.Finite(run.Lo) && array.Finite(run.Hi) && array.Finite(height) { // or else there is a gap
+			heights.include(up.restore(height))
+		}
+	}
+	return heights
 }
