@@ -181,9 +181,11 @@ func TestPlotsAsText(t *testing.T) {
 		"[plot: up: line of 3 points, x from 1 to 3, y from 0 to 8, ending at 8; down: line of 3 points, x from 1 to 3, y from 0 to 8, ending at 0, 1 not finite]\n" +
 			"  up   ▁▄█\n  down █ ▁": viz.Line([]int{1, 2, 3}, [][]float64{{0, 8}, {3, nan}, {8, 0}}).Label("up", "down"),
 		"[plot: histogram of 2 bins from 1 to 100, 1 not finite or not positive]\n  █▄": viz.Hist([]int{0, 1, 2, 100}, 2).LogX(),
-		"[plot: heatmap of 2×2, from 0 to 4]\n  ··▒▒\n  ██  ":                           viz.Heatmap([][]float64{{0, 2}, {4, nan}}),
-		"[plot: arrows of 1×3, length from 0 to 5]\n  ↘ · ↑":                            viz.Arrows([][][2]int{{{3, 4}, {0, 0}, {0, -1}}}),
-		"[plot \"all\": 1 subplot]\n  [plot: 1 bar, y from 2 to 2]\n    █":              viz.Subplots(2, nil, viz.Bar(nil, []int{2})).Title("all"),
+		"[plot: heatmap of 2×2, from 0 to 4, 1 not finite]\n  ··▒▒\n  ██  ":             viz.Heatmap([][]float64{{0, 2}, {4, nan}}),
+		"[plot: 2 bars, y from 1000.1 to 1000.4]\n  a ████████████████████████ 1000.1\n  b ████████████████████████ 1000.4": viz.Bar(
+			[]string{"a", "b"}, []float64{1000.1, 1000.4}),
+		"[plot: arrows of 1×3, length from 0 to 5]\n  ↘ · ↑":               viz.Arrows([][][2]int{{{3, 4}, {0, 0}, {0, -1}}}),
+		"[plot \"all\": 1 subplot]\n  [plot: 1 bar, y from 2 to 2]\n    █": viz.Subplots(2, nil, viz.Bar(nil, []int{2})).Title("all"),
 	} {
 		if got := p.String(); got != want {
 			t.Errorf("got\n%s\nwant\n%s", got, want)

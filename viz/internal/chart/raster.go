@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/kiln-nb/kiln/viz/internal/array"
-	"github.com/kiln-nb/kiln/viz/internal/style"
 )
 
 const (
@@ -151,15 +150,4 @@ func (p packing) unpack(values []float64, levels Range) *image.NRGBA {
 		copy(picture.Pix[4*i:], pixel[:])
 	}
 	return picture
-}
-
-func (r *raster) String() string {
-	if !r.isHeatmap() {
-		return fmt.Sprintf("%s of %d×%d", style.Plural(r.count, "image", "images"), r.rows, r.columns)
-	}
-	extent := extentOf(r.values())
-	if extent.empty() {
-		return fmt.Sprintf("heatmap of %d×%d, with no finite value", r.rows, r.columns)
-	}
-	return fmt.Sprintf("heatmap of %d×%d, from %.4g to %.4g", r.rows, r.columns, extent.Lo, extent.Hi)
 }

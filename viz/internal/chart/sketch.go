@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/kiln-nb/kiln/viz/internal/style"
 )
 
 // The most characters of a sketch.
@@ -101,7 +103,7 @@ func (s *series) listing() []string {
 		if length := math.Round(sketchWidth / 2 * (math.Abs(v) / max(-extent.Lo, extent.Hi))); length >= 1 && length <= sketchWidth {
 			rows[i] = strings.Repeat("█", int(length)) + " "
 		}
-		rows[i] += fmt.Sprintf("%.4g", v)
+		rows[i] += fmt.Sprintf("%.*g", style.Figures(extent.Lo, extent.Hi), v)
 	}
 	return beside(s.categories, rows)
 }

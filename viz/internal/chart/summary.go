@@ -70,7 +70,8 @@ func (r Range) phrase(lead string) string {
 	if r.empty() {
 		return ""
 	}
-	return fmt.Sprintf("%s from %.4g to %.4g", lead, r.Lo, r.Hi)
+	figures := style.Figures(r.Lo, r.Hi)
+	return fmt.Sprintf("%s from %.*g to %.*g", lead, figures, r.Lo, figures, r.Hi)
 }
 
 func notFinite(n int) string {
@@ -99,9 +100,10 @@ func (s *series) String() string {
 	if s.categories == nil {
 		text += extentOf(s.x).phrase(", x")
 	}
-	text += extentOf(s.y).phrase(", y") + extentOf(s.shades).phrase(", colour")
+	heights := extentOf(s.y)
+	text += heights.phrase(", y") + extentOf(s.shades).phrase(", colour")
 	if s.kind == line && len(s.y) > 0 {
-		text += fmt.Sprintf(", ending at %.4g", s.y[len(s.y)-1])
+		text += fmt.Sprintf(", ending at %.*g", style.Figures(heights.Lo, heights.Hi), s.y[len(s.y)-1])
 	}
 	skipped := 0
 	for i, v := range s.y {
@@ -110,6 +112,19 @@ func (s *series) String() string {
 		}
 	}
 	return text + notFinite(skipped)
+}
+
+func (r *raster) String() string {
+	if !r.isHeatmap() {
+		return fmt.Sprintf("%s of %d×%d", style.Plural(r.count, "image", "images"), r.rows, r.columns)
+	}
+	skipped := 0
+	for _, v := range r.values() {
+		if !array.Finite(v) {
+			skipped++
+		}
+	}
+	return fmt.Sprintf("heatmap of %d×%d", r.rows, r.columns) + extentOf(r.values()).phrase(",") + notFinite(skipped)
 }
 
 func (f *flow) String() string {

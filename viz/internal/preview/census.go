@@ -60,7 +60,8 @@ func (t tally) facts() (facts []string) {
 		if math.Abs(mean) < 1e-14*max(-t.lo, t.hi) {
 			mean = 0 // it is only rounding
 		}
-		facts = append(facts, fmt.Sprintf("min %.6g · max %.6g · mean %.4g", t.lo, t.hi, mean))
+		figures := style.Figures(t.lo, t.hi)
+		facts = append(facts, fmt.Sprintf("min %.*g · max %.*g · mean %.*g", max(6, figures), t.lo, max(6, figures), t.hi, figures, mean))
 	}
 	if t.nans > 0 {
 		facts = append(facts, style.Count(int(t.nans))+" NaN")

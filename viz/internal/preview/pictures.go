@@ -75,6 +75,7 @@ func (c *census) heatmap(notes ...string) string {
 // legend returns a colour bar, and the colours of what is not finite if there is any.
 func legend(means, total tally, height int) string {
 	var bar, labels string
+	label := func(v float64) string { return fmt.Sprintf("<span>%.*g</span>", style.Figures(means.lo, means.hi), v) }
 	if means.finite > 0 {
 		ramp := image.NewPaletted(image.Rect(0, 0, 1, shades+1), palette)
 		for i := range ramp.Pix {
@@ -82,7 +83,7 @@ func legend(means, total tally, height int) string {
 				ramp.Pix[i] = shades / 2
 			}
 		}
-		bar, labels = style.Image(ramp, image.Pt(12, height), "the scale of colours"), fmt.Sprintf("<span>%.4g</span>", means.hi)
+		bar, labels = style.Image(ramp, image.Pt(12, height), "the scale of colours"), label(means.hi)
 	}
 	if total.nans > 0 {
 		labels += fmt.Sprintf("<b style='color:%s'>● NaN</b>", nanColour)
@@ -91,7 +92,7 @@ func legend(means, total tally, height int) string {
 		labels += fmt.Sprintf("<b style='color:%s'>● Inf</b>", infiniteColour)
 	}
 	if means.hi > means.lo {
-		labels += fmt.Sprintf("<span>%.4g</span>", means.lo)
+		labels += label(means.lo)
 	}
 	return fmt.Sprintf("<div style='margin:0 6px 0 14px'>%s</div><div style='display:flex;flex-direction:column;justify-content:space-between;height:%dpx'>%s</div>", bar, height, labels)
 }

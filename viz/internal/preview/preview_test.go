@@ -77,6 +77,14 @@ func TestOneNaNInALargeMatrixShows(t *testing.T) {
 	}
 }
 
+func TestANarrowRangeHasItsFigures(t *testing.T) {
+	values := make([]float64, 40*40)
+	for i := range values {
+		values[i] = 1 + float64(i%3/2)*3e-7
+	}
+	wantAll(t, markupOf(tensor.New(values).Reshape(40, 40)), "min 1 · max 1.0000003 · mean 1.0000001<", "<span>1.0000003</span>")
+}
+
 func TestVastTensorsAreSampled(t *testing.T) {
 	row := tensor.Arange(1_000_000)
 	vast := row.Expand(1_000_000, 1_000_000).Add(1)

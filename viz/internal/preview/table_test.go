@@ -30,6 +30,7 @@ func TestSmallTensors(t *testing.T) {
 		"[2] float32|0 1|2.50 3.25":                                 tensor.New([]float32{2.5, 3.25}),
 		"[2] float64|0 1|1.000e+00 1.000e-09":                       tensor.New([]float64{1, 1e-9}),
 		"[2] float64|0 1|1.0000 2.0000":                             tensor.New([]float64{1.00001, 2}),
+		"[2] float64|0 1|2.5000 1.0000":                             tensor.New([]float64{2.5, 1.00001}),
 		"[2] bool|0 1|true false":                                   tensor.New([]bool{true, false}),
 		"[2] int64|0 1|9007199254740993 -9223372036854775808":       tensor.New([]int64{1<<53 + 1, math.MinInt64}),
 		"[1] uint64|0|18446744073709551615":                         tensor.New([]uint64{math.MaxUint64}),

@@ -123,9 +123,10 @@ func floatTexts(values []float64, bits int) (texts []string) {
 			break
 		}
 		_, fraction, _ := strings.Cut(strconv.FormatFloat(v, 'f', 4, 64), ".")
-		if digits = max(digits, len(strings.TrimRight(fraction, "0"))); digits == 0 && v != math.Trunc(v) {
+		if fraction = strings.TrimRight(fraction, "0"); fraction == "" && v != math.Trunc(v) {
 			digits = 4 // or it would pass for a whole number
 		}
+		digits = max(digits, len(fraction))
 	}
 	for _, v := range values {
 		texts = append(texts, strconv.FormatFloat(v, notation, digits, 64))
