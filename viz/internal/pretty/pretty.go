@@ -3,7 +3,6 @@
 package pretty
 
 import (
-	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -17,10 +16,9 @@ const (
 	maxElements = 100 // of one slice or map
 	lastShown   = 3   // of a longer slice
 	maxDepth    = 20
-	maxSorted   = 10_000 // a larger map shows whichever keys come first
 )
 
-// Sprint formats v in a bounded time and space, apart from what v's own methods take.
+// Sprint formats v in a bounded space. Only a map's keys and v's own methods can make it take long.
 func Sprint(v any) string {
 	var p printer
 	p.value(reflect.ValueOf(v))
@@ -146,16 +144,9 @@ func (p *printer) fields(v reflect.Value) {
 }
 
 func (p *printer) entries(v reflect.Value) {
-	type entry struct{ key, value reflect.Value }
-	var entries []entry
-	for key, value := range v.Seq2() {
-		if entries = append(entries, entry{key, value}); len(entries) == maxSorted {
-			break
-		}
-	}
-	slices.SortFunc(entries, func(a, b entry) int { return compare(a.key, b.key) })
+	entries := firstEntries(v, maxElements)
 	p.WriteString("map[")
-	p.join(min(len(entries), maxElements), func(i int) {
+	p.join(len(entries), func(i int) {
 		p.value(entries[i].key)
 		p.WriteByte(':')
 		p.value(entries[i].value)
@@ -164,24 +155,4 @@ func (p *printer) entries(v reflect.Value) {
 		fmt.Fprintf(p, " …(%s more)", style.Count(more))
 	}
 	p.WriteByte(']')
-}
-
-// compare orders map keys.
-func compare(a, b reflect.Value) int {
-	switch {
-	case a.CanInt():
-		return cmp.Compare(a.Int(), b.Int())
-	case a.CanUint():
-		return cmp.Compare(a.Uint(), b.Uint())
-	case a.CanFloat():
-		return cmp.Compare(a.Float(), b.Float())
-	case a.Kind() == reflect.String:
-		return cmp.Compare(a.String(), b.String())
-	case a.Kind() == reflect.Pointer:
-		return cmp.Compare(a.Pointer(), b.Pointer())
-	}
-	var first, second printer
-	first.value(a)
-	second.value(b)
-	return cmp.Compare(first.String(), second.String())
 }
