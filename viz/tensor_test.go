@@ -2,6 +2,9 @@ package viz_test
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -67,4 +70,24 @@ func TestDiskTensorsAreShown(t *testing.T) {
 	if !bytes.Equal(pngOf(viz.Line(nil, large.Reshape(-1).Slice(0, 0, 3))), pngOf(viz.Line(nil, []int{0, 1, 2}))) {
 		t.Error("a disk tensor draws differently")
 	}
+}
+
+func TestPlotsReadOnlyWhatTheyDrawOfAFile(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := errors.Join(os.WriteFile("x.bin", nil, 0o600), os.Truncate("x.bin", 1<<38)); err != nil {
+		t.Fatal(err)
+	}
+	vast, err := tensor.Open("x.bin", tensor.Uint8, -1, 8, 8)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, want := viz.Image(vast).String(), "[plot: 4,294,967,296 images of 8×8]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	defer func() {
+		if got := fmt.Sprint(recover()); !strings.Contains(got, "draw a slice or a summary") {
+			t.Error(got)
+		}
+	}()
+	viz.Hist(vast, 10)
 }

@@ -82,7 +82,7 @@ func ReadFirst(v any, n int) (Array, error) {
 func ReadLater(v any, n int) (shape []int, read func() Array, err error) {
 	v = Snapshot(v)
 	if t, ok := v.(*tensor.Tensor); ok && t != nil && t.Size() <= maxValues && len(t.Shape()) > 0 && t.Dim(0) <= n {
-		t = t.Realize()
+		t = inMemory(t).Realize()
 		return t.Shape(), sync.OnceValue(func() Array {
 			a := Array{Shape: t.Shape(), Values: make([]float64, 0, t.Size())}
 			a.appendTensor(t)
@@ -182,7 +182,7 @@ func isList(r reflect.Value) bool { return r.Kind() == reflect.Slice || r.Kind()
 func tensorIn(r reflect.Value) (*tensor.Tensor, bool) {
 	if r.Kind() == reflect.Pointer && !r.IsNil() {
 		if t, ok := AsTensor(r.Interface()); ok {
-			return Unpack(InMemory(t)), true
+			return Unpack(t), true
 		}
 	}
 	return nil, false

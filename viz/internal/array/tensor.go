@@ -25,9 +25,12 @@ func Peek(t *tensor.Tensor, offsets []int) *tensor.Tensor {
 	return erased.TensorPeek(t, offsets).(*tensor.Tensor)
 }
 
-// InMemory reads a disk tensor onto the default device, and returns any other as it is.
-func InMemory(t *tensor.Tensor) *tensor.Tensor {
-	if strings.HasPrefix(t.Device(), "disk:") {
+// OnDisk reports whether t's elements are in a file.
+func OnDisk(t *tensor.Tensor) bool { return strings.HasPrefix(t.Device(), "disk:") }
+
+// inMemory reads a disk tensor onto the default device, and returns any other as it is.
+func inMemory(t *tensor.Tensor) *tensor.Tensor {
+	if OnDisk(t) {
 		return t.To(devices.Default())
 	}
 	return t
@@ -38,7 +41,7 @@ func Unpack(t *tensor.Tensor) *tensor.Tensor {
 	scalar, _, isVector := strings.Cut(t.DType().String(), "x")
 	for d := tensor.Bool; isVector && d <= tensor.Uint64; d++ {
 		if d.String() == scalar {
-			return t.Cast(d)
+			return inMemory(t).Cast(d)
 		}
 	}
 	return t

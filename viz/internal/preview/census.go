@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/ints"
 	"github.com/kiln-nb/kiln/tensor"
 	"github.com/kiln-nb/kiln/viz/internal/array"
@@ -14,8 +13,6 @@ import (
 
 const (
 	mostCopied       = 1 << 20 // elements that are brought to the host, which needs no kernel
-	mostReduced      = 1 << 28 // on the host's cores
-	mostReducedApart = 1 << 32 // on a GPU
 	mostTiles        = 384     // along a side of a heatmap
 	mostPoints       = 1024    // of a line
 	sampleSide       = 192
@@ -111,14 +108,8 @@ func (c *census) total() (t tally) {
 	return t
 }
 
-// takeCensus sees t as a matrix of that size, and reads all of it if that is quick.
+// takeCensus sees t as a matrix of that size, and reads all of it if it is in memory.
 func takeCensus(t *tensor.Tensor, size [2]int, isStored bool) *census {
-	most := mostReduced
-	d, err := device.Find(t.Device())
-	onDisk := err != nil
-	if !onDisk && d.Caps.Apart {
-		most = mostReducedApart
-	}
 	switch {
 	case t.Size() <= mostCopied:
 		c, values := newCensus(size, mostTiles), t.Float64s()
@@ -128,9 +119,9 @@ func takeCensus(t *tensor.Tensor, size [2]int, isStored bool) *census {
 			}
 		}
 		return c
-	case onDisk:
+	case array.OnDisk(t):
 		return sample(t, size, sampleSideOnDisk)
-	case !isStored || t.Size() > most:
+	case !isStored:
 		return sample(t, size, sampleSide)
 	}
 	c := newCensus(size, mostTiles)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kiln-nb/kiln/internal/device/devicetest"
 	"github.com/kiln-nb/kiln/internal/erased"
 	"github.com/kiln-nb/kiln/tensor"
 	"github.com/kiln-nb/kiln/tensor/field"
@@ -75,6 +76,11 @@ func TestOneNaNInALargeMatrixShows(t *testing.T) {
 	if n := nanDots(t, markup); n < 100 {
 		t.Errorf("the NaN has %d dots", n)
 	}
+}
+
+func TestAStoredTensorIsReadWhole(t *testing.T) {
+	size := devicetest.Sample(mostCopied, 1<<28) + 4096
+	wantAll(t, markupOf(tensor.Arange(size).Eq(12345).Realize()), "· min 0 · max 1 ·")
 }
 
 func TestANarrowRangeHasItsFigures(t *testing.T) {
