@@ -2,15 +2,13 @@
 package limits
 
 import (
-	"cmp"
 	"math"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/interrupt"
-	"github.com/kiln-nb/kiln/internal/ir"
-	"github.com/kiln-nb/kiln/internal/origin"
 )
 
 // Limits are a device's best rates, each per second.
@@ -33,141 +31,68 @@ func (l Limits) Bandwidth(bytes float64) (rate float64) {
 }
 
 // Each bandwidth is measured well below the sizes that it stands for, where it is at its best.
-var sizes = []struct {
+var sizes = [...]struct {
 	measured int
 	within   float64
 }{{512 << 10, 2e6}, {4 << 20, 64e6}, {128 << 20, math.Inf(1)}}
 
-const (
-	lanes     = 1024     // of each task of the arithmetic
-	turns     = 256      // of each lane
-	mostTasks = 1 << 13  // enough to fill the largest card
-	piece     = 16 << 10 // bytes for each task of the pass over memory
+// rates are the results of measuring a device.
+type rates struct {
+	flops float64
+	bytes [len(sizes)]float64
+}
 
-	longEnough = time.Millisecond // to hide the cost of waiting for a device
-	budget     = 15 * time.Millisecond
+func (r rates) limits() Limits {
+	l := Limits{Flops: r.flops}
+	for i, rate := range slices.Backward(r.bytes[:]) {
+		// A rate that is hardly better than the next size's stands for both.
+		if l.Bandwidths == nil || rate > 1.2*l.Bandwidths[0].Rate {
+			l.Bandwidths = slices.Insert(l.Bandwidths, 0, Bandwidth{sizes[i].within, rate})
+		}
+	}
+	return l
+}
+
+// A record is a device's best rates so far. Other programs can only lower a measurement, so the best is the truest.
+type record struct {
+	rates
+	measured time.Time
+}
+
+const lately = 10 * time.Second
+
+// renew measures again, unless that was done lately.
+func (r *record) renew(measure func() (rates, error)) error {
+	if time.Since(r.measured) < lately {
+		return nil
+	}
+	now, err := measure()
+	if err != nil {
+		return err
+	}
+	r.flops, r.measured = max(r.flops, now.flops), time.Now()
+	for i, rate := range now.bytes {
+		r.bytes[i] = max(r.bytes[i], rate)
+	}
+	return nil
+}
+
+var (
+	measuring sync.Mutex
+	records   = map[*device.Device]*record{}
 )
 
-var known struct {
-	sync.Mutex
-	byDevice map[*device.Device]Limits
-}
-
-// Of returns d's limits. The first call for a device takes some tenths of a second.
+// Of returns d's limits. It takes some tenths of a second, unless they were measured lately.
 func Of(d *device.Device, stop interrupt.Watch) (Limits, error) {
-	known.Lock()
-	defer known.Unlock()
-	if l, ok := known.byDevice[d]; ok {
-		return l, nil
+	measuring.Lock()
+	defer measuring.Unlock()
+	if records[d] == nil {
+		records[d] = new(record)
 	}
-	l, err := measure(d, stop)
-	if err != nil {
+	r := records[d]
+	// If there is no longer room to measure, the earlier rates will do.
+	if err := r.renew(func() (rates, error) { return measure(d, stop) }); err != nil && (r.measured.IsZero() || stop.Raised()) {
 		return Limits{}, err
 	}
-	if known.byDevice == nil {
-		known.byDevice = map[*device.Device]Limits{}
-	}
-	known.byDevice[d] = l
-	return l, nil
-}
-
-func measure(d *device.Device, stop interrupt.Watch) (l Limits, err error) {
-	chains := min(24, d.Caps.Registers*3/4)
-	programs := make([]*device.Program, 2)
-	for i, k := range []*ir.Kernel{arithmetic(chains), passOverMemory()} {
-		if programs[i], err = d.Program(k); err != nil {
-			return l, err
-		}
-		programs[i].Hide()
-	}
-	if err := d.Compile(programs, make([]origin.Pos, len(programs)), stop); err != nil {
-		return l, err
-	}
-	most := min(sizes[len(sizes)-1].measured, cmp.Or(d.Caps.LargestBuffer, math.MaxInt), d.Caps.Memory/8)
-	block, err := d.Alloc(most)
-	if err != nil {
-		return l, err
-	}
-	defer block.Release()
-	launch := &device.Launch{Buffers: []device.Buffer{block.Buffer}, Stop: stop}
-
-	for i := len(sizes) - 1; i >= 0; i-- {
-		bytes := min(sizes[i].measured, most)
-		launch.Tasks, launch.Work = bytes/piece, 4*bytes // much work, so that all threads help
-		seconds, err := bestTime(programs[1], launch)
-		if err != nil {
-			return l, err
-		}
-		// A rate that is hardly better than the next size's stands for both.
-		if rate := float64(2*launch.Tasks*piece) / seconds; l.Bandwidths == nil || rate > 1.2*l.Bandwidths[0].Rate {
-			l.Bandwidths = append([]Bandwidth{{sizes[i].within, rate}}, l.Bandwidths...)
-		}
-	}
-
-	launch.Scalars = []uint64{ir.Float32.FromFloat(0.5)}
-	for tasks, seconds := 16, 0.0; tasks <= min(mostTasks, most/(4*lanes)) && seconds < longEnough.Seconds(); tasks *= 8 {
-		launch.Tasks, launch.Work = tasks, tasks*lanes*turns*chains
-		if seconds, err = bestTime(programs[0], launch); err != nil {
-			return l, err
-		}
-		l.Flops = max(l.Flops, 2*float64(launch.Work)/seconds)
-	}
-	return l, nil
-}
-
-// bestTime returns the seconds of one launch, from the quickest of several batches.
-func bestTime(p *device.Program, l *device.Launch) (float64, error) {
-	best, batch := math.Inf(1), 1
-	for begun, tries := time.Now(), 0; tries < 3 || time.Since(begun) < budget; tries++ {
-		start := time.Now()
-		for range batch {
-			if err := p.Launch(l, device.Bill{}); err != nil {
-				return 0, err
-			}
-		}
-		if err := device.Drain(l.Stop); err != nil {
-			return 0, err
-		}
-		took := max(time.Since(start), time.Microsecond)
-		if best = min(best, took.Seconds()/float64(batch)); took < longEnough/2 {
-			batch *= 4
-		}
-	}
-	return best, nil
-}
-
-// arithmetic keeps so many independent multiply-adds in flight, and all in registers.
-func arithmetic(chains int) *ir.Kernel {
-	b := ir.NewBuilder("limit_of_arithmetic")
-	b.Kernel().Tuned = true
-	out, factor := b.Argument(ir.Float32), b.Param(ir.Float32)
-	b.Lanes(b.Index(0), b.Index(lanes), func(lane *ir.Value) {
-		sums, x := make([]*ir.Value, chains), b.Cast(b.Cast(lane, ir.Int32), ir.Float32)
-		for i := range sums {
-			x = b.Add(x, factor)
-			sums[i] = b.Var(x)
-		}
-		b.For(b.Index(0), b.Index(turns), 1, func(*ir.Value) {
-			for _, sum := range sums {
-				b.Set(sum, b.Op(ir.MulAdd, b.Get(sum), factor, factor))
-			}
-		})
-		for _, sum := range sums {
-			x = b.Add(x, b.Get(sum))
-		}
-		b.Store(out, b.Add(b.With(ir.Mul, b.Task(), lanes), lane), x)
-	})
-	return b.Kernel()
-}
-
-// passOverMemory reads and writes each word once. They are integers, so that their contents cannot slow it.
-func passOverMemory() *ir.Kernel {
-	b := ir.NewBuilder("limit_of_memory")
-	b.Kernel().Tuned = true
-	words := b.Argument(ir.Uint32)
-	b.Lanes(b.Index(0), b.Index(piece/4), func(lane *ir.Value) {
-		at := b.Add(b.With(ir.Mul, b.Task(), piece/4), lane)
-		b.Store(words, at, b.With(ir.Add, b.Load(words, at), 1))
-	})
-	return b.Kernel()
+	return r.limits(), nil
 }
