@@ -27,12 +27,13 @@ func Timeline(work any) *Trace {
 	}
 	return &Trace{timeline.Record(func() {
 		for _, result := range f.Call(nil) {
-			switch v := result.Interface().(type) {
-			case error:
-				check("Timeline", fmt.Errorf("the function failed: %w", v))
-			case *tensor.Tensor:
-				if v != nil {
-					v.Realize()
+			if err, failed := result.Interface().(error); failed {
+				check("Timeline", fmt.Errorf("the function failed: %w", err))
+			}
+			tensors, _ := tensorsIn(result.Interface())
+			for _, t := range tensors {
+				if t := t.(*tensor.Tensor); t != nil {
+					t.Realize()
 				}
 			}
 		}

@@ -50,6 +50,15 @@ func TestTimeline(t *testing.T) {
 	}
 }
 
+func TestTimelineComputesASliceOfResults(t *testing.T) {
+	x := tensor.New([]float32{1, 2}).To("GO").Realize()
+	results := []*tensor.Tensor{x.Sin(), nil, x.Sum()}
+	viz.Timeline(func() []*tensor.Tensor { return results })
+	if left := tensor.Schedule(results[0], results[2]); len(left) > 0 {
+		t.Errorf("%d kernels are left", len(left))
+	}
+}
+
 func TestTimelineOfNothingSaysWhy(t *testing.T) {
 	x := tensor.Ones(4).Realize()
 	for _, trace := range []*viz.Trace{viz.Timeline(func() { x.Add(1) }), viz.Timeline(x), {}} {
