@@ -25,29 +25,30 @@ import (
 // A string, as in viz.Source(y, "CUDA"), names the device to write for; by default that is the work's own.
 // A device that this machine lacks is taken to be a typical one.
 func Source(work any, more ...any) *View {
-	return richView(listing.Source(drafted("Source", work, more)))
+	return listed("Source", listing.Source, work, more)
 }
 
 // Passes shows each kernel's IR as it was built, and then what each of the compiler's passes changed in it.
 // It takes what [Source] takes.
 func Passes(work any, more ...any) *View {
-	return richView(listing.Passes(drafted("Passes", work, more)))
+	return listed("Passes", listing.Passes, work, more)
 }
 
-func drafted(caller string, first any, more []any) draft.Work {
-	work, err := draftOf(append([]any{first}, more...))
+func listed(caller string, show func(work draft.Work, wasRun bool) (markup, text string), first any, more []any) *View {
+	args, on, err := takeDevice(append([]any{first}, more...))
 	check(caller, err)
-	return work
+	var work draft.Work
+	f := reflect.ValueOf(args[0])
+	if f.Kind() == reflect.Func {
+		work, err = draftCall(on, f, args[1:])
+	} else {
+		work, err = draftTensors(on, args)
+	}
+	check(caller, err)
+	return richView(show(work, f.Kind() == reflect.Func && !isKernel(f)))
 }
 
-func draftOf(args []any) (draft.Work, error) {
-	args, on, err := takeDevice(args)
-	if err != nil {
-		return draft.Work{}, err
-	}
-	if f := reflect.ValueOf(args[0]); f.Kind() == reflect.Func {
-		return draftCall(on, f, args[1:])
-	}
+func draftTensors(on *device.Device, args []any) (draft.Work, error) {
 	var tensors []any
 	for _, arg := range args {
 		found, ok := tensorsIn(arg)
@@ -91,12 +92,13 @@ func tensorsIn(v any) (tensors []any, ok bool) {
 	return nil, false
 }
 
+func isKernel(f reflect.Value) bool { return draft.IsKernel != nil && draft.IsKernel(f.Interface()) }
+
 func draftCall(on *device.Device, f reflect.Value, args []any) (work draft.Work, err error) {
 	if f.IsNil() {
 		return work, errors.New("the function is nil")
 	}
-	isKernel := draft.IsKernel != nil && draft.IsKernel(f.Interface())
-	blank := isKernel && len(args) == 0
+	blank := isKernel(f) && len(args) == 0
 	if blank {
 		args = make([]any, f.Type().NumIn())
 	}
@@ -118,7 +120,7 @@ func draftCall(on *device.Device, f reflect.Value, args []any) (work draft.Work,
 	} else {
 		return work, errors.New("outside a notebook a //kiln:kernel function is plain Go, for which no code is generated")
 	}
-	if len(tensors) == 0 && len(work.Kernels) == 0 && !isKernel {
+	if len(tensors) == 0 && len(work.Kernels) == 0 && !isKernel(f) {
 		return work, errors.New("the function was run, but it is not marked //kiln:kernel, launched none that is, and returned no tensor")
 	}
 	lazy, err := draft.Tensors(on, tensors)
@@ -132,38 +134,4 @@ func returnsTensors(f reflect.Type) bool {
 		}
 	}
 	return false
-}
-
-// arguments converts args to the types of f's parameters, as Go would if they were constants. If blank is set they are zeros.
-func arguments(f reflect.Type, args []any, blank bool) ([]reflect.Value, error) {
-	fixed := f.NumIn()
-	if f.IsVariadic() {
-		fixed--
-	}
-	if len(args) < fixed || len(args) > fixed && !f.IsVariadic() {
-		return nil, fmt.Errorf("the function is a %v, and %d of its arguments follow it; pass them all, or a func() that calls it", f, len(args))
-	}
-	in := make([]reflect.Value, len(args))
-	for i, arg := range args {
-		want := f.In(min(i, fixed))
-		if i >= fixed {
-			want = want.Elem()
-		}
-		switch v := reflect.ValueOf(arg); {
-		case blank || arg == nil && (want.Kind() == reflect.Pointer || want.Kind() == reflect.Slice):
-			in[i] = reflect.Zero(want)
-		case arg != nil && (v.Type().AssignableTo(want) || fitsNumber(v, want)):
-			in[i] = v.Convert(want)
-		default:
-			return nil, fmt.Errorf("the function's argument %d must be of type %v, not %T", i+1, want, arg)
-		}
-	}
-	return in, nil
-}
-
-// fitsNumber reports whether v is a real number that a numeric type can hold, apart from a float's rounding.
-func fitsNumber(v reflect.Value, want reflect.Type) bool {
-	zero := reflect.Zero(want)
-	isWhole := zero.CanInt() || zero.CanUint()
-	return (v.CanInt() || v.CanUint() || v.CanFloat()) && (zero.CanFloat() || isWhole && v.Convert(want).Convert(v.Type()).Equal(v))
 }

@@ -72,6 +72,14 @@ func TestSourceShowsEachKernelsLines(t *testing.T) {
 	}
 }
 
+func TestSourceSaysWhenItRanAFunction(t *testing.T) {
+	y := tensor.Ones(8).Exp()
+	wantWords(t, Source(func() *tensor.Tensor { return y }).String(), "not a kernel, so it was run")
+	if text := Source(y).String(); strings.Contains(text, "was run") {
+		t.Error(text)
+	}
+}
+
 func TestSourceOfHugeWorkIsBounded(t *testing.T) {
 	y := tensor.Ones(40, 40).Realize()
 	for i := range 300 {
@@ -99,6 +107,8 @@ func TestSourceExplainsWhatItCannotShow(t *testing.T) {
 		"outside a notebook":                {func() { t.Error("it was run") }},
 		"0 of its arguments":                {func(int) {}},
 		"argument 1 must be of type int, n": {func(int) {}, 1.5},
+		"of type uint, not int":             {func(uint) {}, -1},
+		"of type int, not uint64":           {func(int) {}, uint64(1 << 63)},
 	} {
 		func() {
 			defer func() { wantWords(t, fmt.Sprint(recover()), want) }()

@@ -37,9 +37,12 @@ type entry struct {
 	times int
 }
 
-// render has body write what follows each kernel's heading.
-func render(work draft.Work, body func(*page, draft.Kernel)) (markup, text string) {
+// render has body write what follows each kernel's heading. wasRun says that a function of plain Go was run to find the work.
+func render(work draft.Work, wasRun bool, body func(*page, draft.Kernel)) (markup, text string) {
 	p := &page{room: pageBytes, tokens: pageTokens}
+	if wasRun {
+		p.note("The function is not a kernel, so it was run. Its calls of kernels did nothing, but all else in it had its usual effects.")
+	}
 	if len(work.Kernels) == 0 {
 		p.note("Nothing would be launched. A tensor that has been computed, as by printing it, has no work left: " +
 			"pass the expression that made it.")

@@ -20,8 +20,8 @@ const (
 )
 
 // Passes returns a view of each kernel's IR as it was built, and of what each pass changed.
-func Passes(work draft.Work) (markup, text string) {
-	return render(work, func(p *page, k draft.Kernel) {
+func Passes(work draft.Work, wasRun bool) (markup, text string) {
+	return render(work, wasRun, func(p *page, k draft.Kernel) {
 		if k.IR == nil {
 			p.beside(k.Lines, func() {})
 			return

@@ -13,8 +13,8 @@ import (
 const sourceHeight = 420
 
 // Source returns a view of each kernel's generated code, beside its Go.
-func Source(work draft.Work) (markup, text string) {
-	return render(work, func(p *page, k draft.Kernel) {
+func Source(work draft.Work, wasRun bool) (markup, text string) {
+	return render(work, wasRun, func(p *page, k draft.Kernel) {
 		p.beside(k.Lines, func() {
 			if k.IR == nil {
 				return
