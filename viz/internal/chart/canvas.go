@@ -73,13 +73,6 @@ func paste(dst xdraw.Image, to image.Rectangle, picture image.Image) {
 	xdraw.NearestNeighbor.Scale(dst, to, picture, picture.Bounds(), xdraw.Over, nil)
 }
 
-// shrink averages, so that every pixel of picture counts.
-func shrink(picture image.Image, width, height int) image.Image {
-	small := image.NewRGBA(image.Rect(0, 0, max(width, 1), max(height, 1)))
-	xdraw.BiLinear.Scale(small, small.Rect, picture, picture.Bounds(), xdraw.Src, nil)
-	return small
-}
-
 func dots(l vg.Length) int { return int(math.Round(float64(l) * density)) }
 
 // snap moves l to the nearest edge between dots.
