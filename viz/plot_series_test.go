@@ -56,6 +56,13 @@ func TestLegendIsClearOfTheData(t *testing.T) {
 	}
 }
 
+func TestALongLegendLeavesRoomForTheData(t *testing.T) {
+	rising := viz.Line(nil, []int{0, 1}).Add(viz.Line(nil, slices.Repeat([][]float64{slices.Repeat([]float64{nan}, 12)}, 2)))
+	if ink := find(picture(t, rising.Size(150, 120)), blue); ink.Dy() < 80 {
+		t.Errorf("the line is only in %v", ink)
+	}
+}
+
 func TestSeriesThatShareAColourAreAllDrawn(t *testing.T) {
 	y := [][]float64{slices.Repeat([]float64{nan}, 40), slices.Repeat([]float64{nan}, 40)}
 	y[0][0], y[1][0], y[0][32], y[1][32] = 0, 0, 1, 1

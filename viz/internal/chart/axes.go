@@ -112,7 +112,7 @@ func (g fitting) plan(within room) plan {
 	}
 	x, y := newRuler(g.X, a.x, size.X, true), newRuler(g.Y, a.y, size.Y, false)
 	quivers := g.newQuivers(a, size)
-	key := g.newLegend(within.X, quivers)
+	key := g.newLegend(within, quivers)
 	bar := newColourBar(a.colours, size.Y)
 
 	var p plan

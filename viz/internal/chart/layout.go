@@ -30,7 +30,8 @@ func NewPanels(columns int, panels []Figure) (Figure, error) {
 // A room is the most that a plot's data may fill. The zero room leaves that to the plot.
 type room struct {
 	vg.Point
-	given bool // by the user, who wants it filled
+	given bool      // by the user, who wants it filled
+	slot  vg.Length // if it is given, the height for the plot with its labels
 }
 
 // margins hold the labels around the data.
@@ -93,7 +94,7 @@ func (f Figure) roomOn(s sheet, whole vg.Point) room {
 	const pageWidth, usualMargins, leastWidth, stackedHeight = 880, 85, 110, 170
 	switch {
 	case f.Size.X > 0:
-		return room{vg.Point{X: s.across.share(whole.X), Y: s.down.share(whole.Y)}, true}
+		return room{vg.Point{X: s.across.share(whole.X), Y: s.down.share(whole.Y)}, true, whole.Y / vg.Length(len(s.down))}
 	case f.Panels == nil:
 		return room{}
 	}

@@ -34,8 +34,12 @@ type legendEntry struct {
 
 func legendStyle() text.Style { return textStyle(labelText, text.XLeft, text.YCenter) }
 
-func (f Figure) newLegend(width vg.Length, quivers []*quiver) legend {
-	const swatch, mostRows = 15, 6
+func (f Figure) newLegend(within room, quivers []*quiver) legend {
+	const swatch = 15
+	mostRows := 6
+	if within.given { // or it would push the data out of the picture
+		mostRows = min(mostRows, max(1, int(within.slot/3/legendRow)))
+	}
 	var entries legend
 	for i, l := range f.Layers {
 		if q := quivers[i]; q != nil {
@@ -53,7 +57,7 @@ func (f Figure) newLegend(width vg.Length, quivers []*quiver) legend {
 		if shown < len(entries) {
 			l = append(l, legendEntry{label: fmt.Sprintf("and %d more", len(entries)-shown)})
 		}
-		if l.wrap(width); len(l) == 0 || l[len(l)-1].row < mostRows {
+		if l.wrap(within.X); len(l) == 0 || l[len(l)-1].row < mostRows {
 			return l
 		}
 	}
