@@ -75,6 +75,13 @@ func TestSVGKeepsTextAsText(t *testing.T) {
 	}
 }
 
+func TestCellsThatDifferReadDifferently(t *testing.T) {
+	_, texts := parseSVG(t, saved(t, viz.Heatmap([]float64{1000.13, 1000.19}), "p.svg"))
+	if !slices.Contains(texts, "1000.13") || !slices.Contains(texts, "1000.19") {
+		t.Errorf("the texts are %q", texts)
+	}
+}
+
 func TestSVGStaysSmall(t *testing.T) {
 	wave := func(n int, turns float64) []float64 {
 		return sample(n, func(x float64) float64 { return math.Sin(turns * x) })

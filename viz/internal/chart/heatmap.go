@@ -8,6 +8,8 @@ import (
 
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
+
+	"github.com/kiln-nb/kiln/viz/internal/style"
 )
 
 // cellArea keeps cells square, except a heatmap's where that would make a sliver or leave a given size unfilled.
@@ -47,8 +49,10 @@ func (a area) drawRaster(r *raster, visible image.Rectangle) {
 // annotate writes a heatmap's values in its cells, if they all fit.
 func (a area) annotate(r *raster, visible image.Rectangle) {
 	sty := textStyle(10.5, text.XCenter, text.YCenter)
+	extent := extentOf(r.values())
+	figures := style.Figures(extent.Lo, extent.Hi, cellFigures)
 	for _, v := range r.values() {
-		if sty.Width(cellText(v))*vg.Length(visible.Dx()) > a.Size().X || sty.Font.Size*vg.Length(visible.Dy()) > a.Size().Y {
+		if sty.Width(cellText(v, figures))*vg.Length(visible.Dx()) > a.Size().X || sty.Font.Size*vg.Length(visible.Dy()) > a.Size().Y {
 			return
 		}
 	}
@@ -63,16 +67,19 @@ func (a area) annotate(r *raster, visible image.Rectangle) {
 		} else if under.A > 0 {
 			label.Color = color.White
 		}
-		a.FillText(label, a.point(float64(cell.X), float64(cell.Y)).Add(vg.Point{Y: 1}), cellText(v))
+		a.FillText(label, a.point(float64(cell.X), float64(cell.Y)).Add(vg.Point{Y: 1}), cellText(v, figures))
 	}
 }
 
-func cellText(v float64) string {
+const cellFigures = 3
+
+// cellText is brief, unless it takes more figures than usual to tell the cells apart.
+func cellText(v float64, figures int) string {
 	switch size := math.Abs(v); {
-	case size < 1e6 && (v == math.Trunc(v) || size >= 100):
+	case size < 1e6 && (v == math.Trunc(v) || size >= math.Pow10(figures-1)):
 		return strconv.FormatFloat(v, 'f', 0, 64)
-	case size >= 1 && size < 100:
-		return strconv.FormatFloat(v, 'g', 3, 64)
+	case size >= 1 && size < 1e6 || figures > cellFigures:
+		return shortExponent(strconv.FormatFloat(v, 'g', figures, 64))
 	}
 	return shortExponent(strconv.FormatFloat(v, 'g', 2, 64))
 }

@@ -103,7 +103,7 @@ func (s *series) listing() []string {
 		if length := math.Round(sketchWidth / 2 * (math.Abs(v) / max(-extent.Lo, extent.Hi))); length >= 1 && length <= sketchWidth {
 			rows[i] = strings.Repeat("█", int(length)) + " "
 		}
-		rows[i] += fmt.Sprintf("%.*g", style.Figures(extent.Lo, extent.Hi), v)
+		rows[i] += fmt.Sprintf("%.*g", style.Figures(extent.Lo, extent.Hi, 4), v)
 	}
 	return beside(s.categories, rows)
 }

@@ -70,7 +70,7 @@ func (r Range) phrase(lead string) string {
 	if r.empty() {
 		return ""
 	}
-	figures := style.Figures(r.Lo, r.Hi)
+	figures := style.Figures(r.Lo, r.Hi, 4)
 	return fmt.Sprintf("%s from %.*g to %.*g", lead, figures, r.Lo, figures, r.Hi)
 }
 
@@ -103,7 +103,7 @@ func (s *series) String() string {
 	heights := extentOf(s.y)
 	text += heights.phrase(", y") + extentOf(s.shades).phrase(", colour")
 	if s.kind == line && len(s.y) > 0 {
-		text += fmt.Sprintf(", ending at %.*g", style.Figures(heights.Lo, heights.Hi), s.y[len(s.y)-1])
+		text += fmt.Sprintf(", ending at %.*g", style.Figures(heights.Lo, heights.Hi, 4), s.y[len(s.y)-1])
 	}
 	skipped := 0
 	for i, v := range s.y {

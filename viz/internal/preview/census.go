@@ -57,7 +57,7 @@ func (t tally) facts() (facts []string) {
 		if math.Abs(mean) < 1e-14*max(-t.lo, t.hi) {
 			mean = 0 // it is only rounding
 		}
-		figures := style.Figures(t.lo, t.hi)
+		figures := style.Figures(t.lo, t.hi, 4)
 		facts = append(facts, fmt.Sprintf("min %.*g · max %.*g · mean %.*g", max(6, figures), t.lo, max(6, figures), t.hi, figures, mean))
 	}
 	if t.nans > 0 {

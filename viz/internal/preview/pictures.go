@@ -75,7 +75,9 @@ func (c *census) heatmap(notes ...string) string {
 // legend returns a colour bar, and the colours of what is not finite if there is any.
 func legend(means, total tally, height int) string {
 	var bar, labels string
-	label := func(v float64) string { return fmt.Sprintf("<span>%.*g</span>", style.Figures(means.lo, means.hi), v) }
+	label := func(v float64) string {
+		return fmt.Sprintf("<span>%.*g</span>", style.Figures(means.lo, means.hi, 4), v)
+	}
 	if means.finite > 0 {
 		ramp := image.NewPaletted(image.Rect(0, 0, 1, shades+1), palette)
 		for i := range ramp.Pix {

@@ -51,12 +51,12 @@ func Seconds(s float64) string {
 	return fmt.Sprintf("%.0f ns", s*1e9)
 }
 
-// Figures returns how many significant figures tell the ends of a range apart, or 4 if that is more.
-func Figures(lo, hi float64) int {
-	const least, most = 4, 17
-	if !(lo < hi) {
+// Figures returns how many significant figures tell the ends of a range apart, or least if that is more.
+func Figures(lo, hi float64, least int) int {
+	const most = 17
+	if lo >= hi {
 		return least
 	}
 	needed := math.Floor(math.Log10(max(-lo, hi))) - math.Floor(math.Log10(hi-lo)) + 1
-	return int(min(max(needed, least), most))
+	return int(min(max(needed, float64(least)), most))
 }

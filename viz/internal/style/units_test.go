@@ -22,7 +22,7 @@ func TestFiguresTellEndsApart(t *testing.T) {
 		"0.1235 3": {0.123456, 3}, "7 7": {7, 7}, "1000.1 1000.4": {1000.1, 1000.4}, "1.7e+09 1.70000006e+09": {1.7e9, 1.7e9 + 60},
 		"-1.0000002 -1": {-1.0000002, -1}, "1 1.0000000000000002": {1, math.Nextafter(1, 2)}, "-1.798e+308 1.798e+308": {-math.MaxFloat64, math.MaxFloat64},
 	} {
-		if got := fmt.Sprintf("%.[1]*[2]g %.[1]*[3]g", Figures(r[0], r[1]), r[0], r[1]); got != want {
+		if got := fmt.Sprintf("%.[1]*[2]g %.[1]*[3]g", Figures(r[0], r[1], 4), r[0], r[1]); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
