@@ -1,11 +1,9 @@
 package viz_test
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
 	"image"
-	"image/png"
+	"image/color"
 	"slices"
 	"strings"
 	"testing"
@@ -115,16 +113,10 @@ func TestAnimateSkipsNilFrames(t *testing.T) {
 }
 
 func TestColorLimFixesTheScale(t *testing.T) {
-	corner := func(p *viz.Plot) string {
-		picture, err := png.Decode(bytes.NewReader(pngOf(p)))
-		if err != nil {
-			t.Fatal(err)
-		}
-		return fmt.Sprint(picture.At(150, 50))
-	}
+	corner := func(p *viz.Plot) color.RGBA { return viz.Pixels(p).RGBAAt(150, 50) }
 	flat := func(v float64) *viz.Plot { return viz.Heatmap(tensor.Full(v, 20, 20)) }
 	if low, high, beyond := corner(flat(0).ColorLim(0, 2)), corner(flat(2).ColorLim(0, 2)), corner(flat(9).ColorLim(0, 2)); low == high || high != beyond {
-		t.Errorf("the ends are %s and %s, and beyond is %s", low, high, beyond)
+		t.Errorf("the ends are %v and %v, and beyond is %v", low, high, beyond)
 	}
 }
 

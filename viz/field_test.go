@@ -36,7 +36,7 @@ func TestPlotsKeepAFieldAsItWas(t *testing.T) {
 	row.Fill(9)
 	grid.Fill(9)
 	for i := range got {
-		if string(pngOf(got[i])) != string(pngOf(want[i])) {
+		if !drawAlike(got[i], want[i]) {
 			t.Errorf("%v is not drawn as %v", got[i], want[i])
 		}
 	}

@@ -18,20 +18,20 @@ import (
 func small(p *viz.Plot) *viz.Plot { return p.Size(240, 180) }
 
 // top says which colour is uppermost at the left of a heatmap's data.
-func top(t *testing.T, p *viz.Plot) color.NRGBA {
-	return color.NRGBAModel.Convert(picture(t, small(p)).At(80, 30)).(color.NRGBA)
+func top(p *viz.Plot) color.NRGBA {
+	return color.NRGBAModel.Convert(viz.Pixels(small(p)).At(80, 30)).(color.NRGBA)
 }
 
 func TestMatrixIsSeveralSeries(t *testing.T) {
 	x, a, b := []int{1, 2, 4}, []int{1, 2, 3}, []int{5, 3, 4}
 	columns := [][]int{{1, 5}, {2, 3}, {3, 4}}
-	want := pngOf(small(viz.Line(x, a).Label("w 0").Add(viz.Line(x, b).Label("w 1"))))
+	want := small(viz.Line(x, a).Label("w 0").Add(viz.Line(x, b).Label("w 1")))
 	for name, p := range map[string]*viz.Plot{
 		"columns":  viz.Line(x, columns).Label("w 0", "w 1"),
 		"rows":     viz.Line(x, [][]int{a, b}).Label("w"),
 		"matrix x": viz.Line([][]int{{1, 1}, {2, 2}, {4, 4}}, columns).Label("w"),
 	} {
-		if !bytes.Equal(pngOf(small(p)), want) {
+		if !drawAlike(small(p), want) {
 			t.Errorf("%s: %v draws differently", name, p)
 		}
 	}
@@ -50,7 +50,7 @@ func TestAHistoryCanBeLabelledFromItsStart(t *testing.T) {
 }
 
 func TestLegendIsClearOfTheData(t *testing.T) {
-	p := picture(t, small(viz.Bar(nil, []int{1}).YLim(0, 1).Add(viz.Line(nil, []float64{nan}).Label("key"))))
+	p := viz.Pixels(small(viz.Bar(nil, []int{1}).YLim(0, 1).Add(viz.Line(nil, []float64{nan}).Label("key"))))
 	if data, key := find(p, blue), find(p, orange); key.Empty() || key.Max.Y > data.Min.Y {
 		t.Errorf("the legend is in %v and the data in %v", key, data)
 	}
@@ -58,7 +58,7 @@ func TestLegendIsClearOfTheData(t *testing.T) {
 
 func TestALongLegendLeavesRoomForTheData(t *testing.T) {
 	rising := viz.Line(nil, []int{0, 1}).Add(viz.Line(nil, slices.Repeat([][]float64{slices.Repeat([]float64{nan}, 12)}, 2)))
-	if ink := find(picture(t, rising.Size(150, 120)), blue); ink.Dy() < 80 {
+	if ink := find(viz.Pixels(rising.Size(150, 120)), blue); ink.Dy() < 80 {
 		t.Errorf("the line is only in %v", ink)
 	}
 }
@@ -66,7 +66,7 @@ func TestALongLegendLeavesRoomForTheData(t *testing.T) {
 func TestSeriesThatShareAColourAreAllDrawn(t *testing.T) {
 	y := [][]float64{slices.Repeat([]float64{nan}, 40), slices.Repeat([]float64{nan}, 40)}
 	y[0][0], y[1][0], y[0][32], y[1][32] = 0, 0, 1, 1
-	if ink := find(picture(t, small(viz.Line(nil, y))), blue); ink.Dy() < 200 {
+	if ink := find(viz.Pixels(small(viz.Line(nil, y))), blue); ink.Dy() < 200 {
 		t.Errorf("the first colour is only in %v", ink)
 	}
 }
@@ -89,7 +89,7 @@ func TestColourScales(t *testing.T) {
 		"log of zero":     {column(0, 1, 100).LogColor(), color.NRGBA{}},
 		"log limits":      {column(10, 20).LogColor().ColorLim(0.1, 1000), teal},
 	} {
-		if got := top(t, c.plot); got != c.want {
+		if got := top(c.plot); got != c.want {
 			t.Errorf("%s: colour %v, want %v", name, got, c.want)
 		}
 	}
@@ -98,7 +98,7 @@ func TestColourScales(t *testing.T) {
 func TestMarksTakeTheColourOfTheirValue(t *testing.T) {
 	for _, n := range []int{20, 2000} {
 		x := sample(n, func(x float64) float64 { return x })
-		p := picture(t, small(viz.Scatter(x, x).ColorBy(sample(n, func(x float64) float64 { return math.Round(1 - x) }))))
+		p := viz.Pixels(small(viz.Scatter(x, x).ColorBy(sample(n, func(x float64) float64 { return math.Round(1 - x) }))))
 		data := image.Rect(0, 0, 360, 360)
 		high, low := find(p, color.NRGBA{0xad, 0xdc, 0x30, 255}, data), find(p, color.NRGBA{0x3b, 0x52, 0x8b, 255}, data)
 		if high.Empty() || low.Empty() || high.Max.X > low.Min.X+12 {
@@ -110,7 +110,7 @@ func TestMarksTakeTheColourOfTheirValue(t *testing.T) {
 func TestEqualAspect(t *testing.T) {
 	oblong := func() *viz.Plot { return viz.Line([]int{0, 2, 2, 0, 0}, []int{0, 0, 1, 1, 0}).EqualAspect() }
 	for i, p := range []*viz.Plot{oblong(), oblong().Size(200, 400), oblong().XLim(-1, 3).YLim(-2, 2), viz.Subplots(1, oblong()).Size(500, 150)} {
-		if ink := find(picture(t, p), blue); math.Abs(float64(ink.Dx()-4)/float64(ink.Dy()-4)-2) > 0.03 {
+		if ink := find(viz.Pixels(p), blue); math.Abs(float64(ink.Dx()-4)/float64(ink.Dy()-4)-2) > 0.03 {
 			t.Errorf("plot %d has a 2 by 1 oblong in %v", i, ink)
 		}
 	}
@@ -121,7 +121,7 @@ func TestSubplots(t *testing.T) {
 	second := viz.Line(nil, []int{}).Add(bar(123456)).Title("title").XLabel("x")
 	whole := viz.Subplots(2, bar(1), second, nil, viz.Line(nil, []int{}).Add(viz.Line(nil, []int{})).Add(bar(1))).Size(500, 400)
 	second.YLim(0, 1e9) // too late to matter
-	p := picture(t, whole)
+	p := viz.Pixels(whole)
 	upper := image.Rect(0, 0, 1000, 380)
 	first, beside, below := find(p, blue, upper), find(p, orange, upper), find(p, color.NRGBA{0x1f, 0x9d, 0x63, 255})
 	if size := p.Bounds().Size(); size != image.Pt(1000, 800) {
@@ -132,7 +132,7 @@ func TestSubplots(t *testing.T) {
 	}
 
 	line, heatmap := func() *viz.Plot { return viz.Line(nil, []int{1, 50}) }, viz.Heatmap([]int{1, 2})
-	if !bytes.Equal(pngOf(small(viz.Subplots(2, line(), heatmap).LogY())), pngOf(small(viz.Subplots(2, line().LogY(), heatmap)))) {
+	if !drawAlike(small(viz.Subplots(2, line(), heatmap).LogY()), small(viz.Subplots(2, line().LogY(), heatmap))) {
 		t.Error("LogY did not go to the one plot that it suits")
 	}
 }
@@ -158,7 +158,7 @@ func TestSubplotsAreShownAsTheyWere(t *testing.T) {
 func TestArrowsPointAlongTheirVectors(t *testing.T) {
 	// An arrow is widest at its head.
 	for _, v := range []field.Vec2{{1, 0}, {-1, 0}, {0, 1}, {0, -1}} {
-		p := picture(t, small(viz.Arrows([][]field.Vec2{{v}})))
+		p := viz.Pixels(small(viz.Arrows([][]field.Vec2{{v}})))
 		all := find(p, blue, image.Rect(0, 60, 480, 360))
 		step := image.Pt(int(v[0])*all.Dx()/2, int(v[1])*all.Dy()/2)
 		head, tail := find(p, blue, all.Intersect(all.Add(step))), find(p, blue, all.Intersect(all.Sub(step)))
@@ -170,7 +170,7 @@ func TestArrowsPointAlongTheirVectors(t *testing.T) {
 
 func TestDenseArrowsAreThinned(t *testing.T) {
 	wind := field.FromTensor[field.Vec2](tensor.Ones(200, 300, 2))
-	p := picture(t, small(viz.Heatmap(tensor.Zeros(200, 300)).Add(viz.Arrows(wind))))
+	p := viz.Pixels(small(viz.Heatmap(tensor.Zeros(200, 300)).Add(viz.Arrows(wind))))
 	ink, columns := find(p, white), 0
 	inked := func(x int) bool { return !find(p, white, image.Rect(x, ink.Min.Y, x+1, ink.Max.Y)).Empty() }
 	for x := ink.Min.X; x < ink.Max.X; x++ {

@@ -27,7 +27,7 @@ var (
 
 func pngOf(v any) []byte { return display.Render(v).Data["image/png"].([]byte) }
 
-func picture(t *testing.T, v any) image.Image {
+func decodedPNG(t *testing.T, v any) image.Image {
 	t.Helper()
 	decoded, err := png.Decode(bytes.NewReader(pngOf(v)))
 	if err != nil {
@@ -36,12 +36,21 @@ func picture(t *testing.T, v any) image.Image {
 	return decoded
 }
 
+func drawAlike(a, b any) bool {
+	first, second := viz.Pixels(a), viz.Pixels(b)
+	return first.Rect == second.Rect && bytes.Equal(first.Pix, second.Pix)
+}
+
 // find returns the bounds of what has the colour ink, within a part of the picture if one is given.
 func find(picture image.Image, ink color.NRGBA, within ...image.Rectangle) (found image.Rectangle) {
 	near := func(a, b uint8) bool { return max(a, b)-min(a, b) < 12 }
 	r := append(within, picture.Bounds())[0]
+	rgba, isRGBA := picture.(*image.RGBA)
 	for y := r.Min.Y; y < r.Max.Y; y++ {
 		for x := r.Min.X; x < r.Max.X; x++ {
+			if isRGBA && rgba.RGBAAt(x, y).A == 0 { // as most are
+				continue
+			}
 			if c := color.NRGBAModel.Convert(picture.At(x, y)).(color.NRGBA); c.A > 40 && near(c.R, ink.R) && near(c.G, ink.G) && near(c.B, ink.B) {
 				found = found.Union(image.Rect(x, y, x+1, y+1))
 			}
@@ -104,7 +113,7 @@ func TestInkIsWhereTheDataIs(t *testing.T) {
 		"many bars":     {viz.Bar(nil, sample(5000, square)), 0.5, 0.25},
 		"histogram":     {viz.Hist([]int{0, 0, 0, 0, 1, 2, 2}, 3), 0.5, 0.25},
 	} {
-		got := heightAt(picture(t, c.plot), blue, c.at)
+		got := heightAt(viz.Pixels(c.plot), blue, c.at)
 		if math.IsNaN(got) != math.IsNaN(c.height) || math.Abs(got-c.height) > 0.025 {
 			t.Errorf("%s: height %.3f at %v, want %v", name, got, c.at, c.height)
 		}
@@ -112,11 +121,11 @@ func TestInkIsWhereTheDataIs(t *testing.T) {
 }
 
 func TestAddSharesAxes(t *testing.T) {
-	p := picture(t, viz.Line(nil, []int{0, 1}).Add(viz.Line([]int{1, 2}, []int{1, 2})))
+	p := viz.Pixels(viz.Line(nil, []int{0, 1}).Add(viz.Line([]int{1, 2}, []int{1, 2})))
 	if first, second := find(p, blue), find(p, orange); second.Min.X > first.Max.X || second.Min.X < first.Max.X-8 || second.Max.Y > first.Min.Y+8 {
 		t.Errorf("the second line, in %v, does not go on from the first, in %v", second, first)
 	}
-	p = picture(t, viz.Bar(nil, []int{1}).Add(viz.Bar(nil, []int{1})))
+	p = viz.Pixels(viz.Bar(nil, []int{1}).Add(viz.Bar(nil, []int{1})))
 	if first, second := find(p, blue), find(p, orange); first.Empty() || first.Max.X > second.Min.X {
 		t.Errorf("bars in %v and %v are not side by side", first, second)
 	}
@@ -133,10 +142,10 @@ func TestEveryTextIsDrawn(t *testing.T) {
 		"YTicks":   func(s string) *viz.Plot { return viz.Heatmap([][]int{{1}, {2}}).YTicks("a", s) },
 		"Captions": func(s string) *viz.Plot { return viz.Image([2][5][5]int{}).Captions("a", s) },
 	} {
-		if bytes.Equal(pngOf(with("12")), pngOf(with("21"))) {
+		if drawAlike(with("12"), with("21")) {
 			t.Errorf("%s makes no difference", name)
 		}
-		if size := picture(t, with(strings.Repeat("<long> 世界\n\xff", 5000))).Bounds().Size(); size.X > 1800 || size.Y > 1200 {
+		if size := viz.Pixels(with(strings.Repeat("<long> 世界\n\xff", 5000))).Bounds().Size(); size.X > 1800 || size.Y > 1200 {
 			t.Errorf("a long %s makes a picture of %v", name, size)
 		}
 	}
@@ -144,18 +153,18 @@ func TestEveryTextIsDrawn(t *testing.T) {
 
 func TestEquivalentDataDrawsTheSame(t *testing.T) {
 	type celsius float32
-	want := pngOf(viz.Line([]float64{0, 1, 2}, []float64{1, 0, 1}))
+	want := viz.Line([]float64{0, 1, 2}, []float64{1, 0, 1})
 	for _, y := range []any{
 		[]int{1, 0, 1}, []uint8{1, 0, 1}, [3]int16{1, 0, 1}, &[3]float32{1, 0, 1}, []celsius{1, 0, 1},
 		[]bool{true, false, true}, []any{1, 0.0, uint(1)}, [][]int{{1}, {0}, {1}},
 	} {
-		if !bytes.Equal(pngOf(viz.Line(nil, y)), want) {
+		if !drawAlike(viz.Line(nil, y), want) {
 			t.Errorf("%#v draws differently", y)
 		}
 	}
 	y := []float64{1, 0, 1}
 	p := viz.Line(nil, y)
-	if y[1] = 5; !bytes.Equal(pngOf(p), want) {
+	if y[1] = 5; !drawAlike(p, want) {
 		t.Error("the data was not copied")
 	}
 }
@@ -173,13 +182,13 @@ func TestAwkwardDataDraws(t *testing.T) {
 				viz.Line(y, y).Add(viz.Arrows([][][2]float64{{{y[0], y[len(y)-1]}}})))))
 		}
 		for _, p := range plots {
-			if size := picture(t, p).Bounds().Size(); size.X < 20 || size.X > 1800 || size.Y < 20 || size.Y > 1200 {
+			if size := viz.Pixels(p).Bounds().Size(); size.X < 20 || size.X > 1800 || size.Y < 20 || size.Y > 1200 {
 				t.Errorf("%v has size %v", p, size)
 			}
 		}
 	}
 	for _, p := range []*viz.Plot{viz.Line(nil, []int{7, 7}), viz.Line(nil, []int{7}), viz.Hist([]int{7, 7}, 4), viz.Bar(nil, []int{7}).LogY()} {
-		if find(picture(t, p), blue).Empty() {
+		if find(viz.Pixels(p), blue).Empty() {
 			t.Errorf("%v is blank", p)
 		}
 	}
@@ -203,7 +212,7 @@ func TestImages(t *testing.T) {
 		"with axes":   {viz.Image(photo).XLabel("x"), red, green},
 		"heatmap":     {viz.Heatmap([][]int{{9}, {1}}), color.NRGBA{0xfd, 0xe7, 0x25, 255}, color.NRGBA{0x44, 0x01, 0x54, 255}},
 	} {
-		p := picture(t, c.plot)
+		p := decodedPNG(t, c.plot)
 		if top, bottom := find(p, c.top), find(p, c.bottom); top.Empty() || bottom.Empty() || top.Max.Y > bottom.Min.Y {
 			t.Errorf("%s: row 0 is in %v and row 1 in %v", name, top, bottom)
 		}
@@ -213,11 +222,11 @@ func TestImages(t *testing.T) {
 func TestBatchIsAGrid(t *testing.T) {
 	batch := make([][2][2][3]uint8, 10)
 	batch[1][0][0][0], batch[5][0][0][1] = 255, 255
-	p := picture(t, viz.Image(batch))
+	p := viz.Pixels(viz.Image(batch))
 	if second, sixth := find(p, red), find(p, green); sixth.Empty() || sixth.Max.X > second.Min.X || sixth.Min.Y < second.Max.Y {
 		t.Errorf("image 1 is in %v and image 5 in %v", second, sixth)
 	}
-	if size := picture(t, viz.Image(make([][8][8]uint8, 60_000))).Bounds().Size(); size.X > 1600 || size.Y > 1600 {
+	if size := viz.Pixels(viz.Image(make([][8][8]uint8, 60_000))).Bounds().Size(); size.X > 1600 || size.Y > 1600 {
 		t.Errorf("a large batch has size %v", size)
 	}
 }
@@ -228,7 +237,7 @@ func TestPlotBundle(t *testing.T) {
 	if got, want := b.Data["text/plain"], `[plot "Training": loss: line of 3 points, y from 1 to 3, ending at 1, 1 not finite]`+"\n  loss █ ▁"; got != want {
 		t.Errorf("text %q, want %q", got, want)
 	}
-	shown, size := b.Metadata["image/png"].(map[string]any), picture(t, p).Bounds().Size()
+	shown, size := b.Metadata["image/png"].(map[string]any), decodedPNG(t, p).Bounds().Size()
 	if shown["width"] != size.X/2 || shown["height"] != size.Y/2 {
 		t.Errorf("%v dots are shown at %v", size, shown)
 	}

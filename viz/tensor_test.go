@@ -1,7 +1,6 @@
 package viz_test
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -20,15 +19,15 @@ func (g *grid) Tensor() *tensor.Tensor { return g.values }
 
 func TestTensorsDrawAsSlicesDo(t *testing.T) {
 	y := tensor.New([]float32{1, 0, 2})
-	want := pngOf(viz.Line(nil, []int{1, 0, 2}))
+	want := viz.Line(nil, []int{1, 0, 2})
 	for _, v := range []any{y, y.Unsqueeze(1), y.Cast(tensor.Float32.Vec(3)), &grid{y}, []*tensor.Tensor{tensor.New(1), tensor.New(0), tensor.New(2)}} {
-		if !bytes.Equal(pngOf(viz.Line(nil, v)), want) {
+		if !drawAlike(viz.Line(nil, v), want) {
 			t.Errorf("%v draws differently", v)
 		}
 	}
 	batch := make([][2][2]uint8, 300)
 	batch[255][1][0] = 100
-	if !bytes.Equal(pngOf(viz.Image(tensor.New(batch))), pngOf(viz.Image(batch))) {
+	if !drawAlike(viz.Image(tensor.New(batch)), viz.Image(batch)) {
 		t.Error("a batch of uint8 images draws differently")
 	}
 }
@@ -67,7 +66,7 @@ func TestDiskTensorsAreShown(t *testing.T) {
 	if got := notebook.Text(0); !strings.Contains(got, "1099999") {
 		t.Errorf("shown as %s", got)
 	}
-	if !bytes.Equal(pngOf(viz.Line(nil, large.Reshape(-1).Slice(0, 0, 3))), pngOf(viz.Line(nil, []int{0, 1, 2}))) {
+	if !drawAlike(viz.Line(nil, large.Reshape(-1).Slice(0, 0, 3)), viz.Line(nil, []int{0, 1, 2})) {
 		t.Error("a disk tensor draws differently")
 	}
 }
