@@ -279,6 +279,7 @@ func TestBadDataPanicsAtTheCall(t *testing.T) {
 		"bins, not 0":                                      func() { viz.Hist([]int{1}, 0) },
 		"not shape [2 2 2]":                                func() { viz.Heatmap([2][2][2]int{}) },
 		"viz.Image: want shape [H W]":                      func() { viz.Image([]int{1, 2}) },
+		"viz.Image: the *image.RGBA is nil":                func() { viz.Image((*image.RGBA)(nil)) },
 		"has no pixels":                                    func() { viz.Image([][]int{{}}) },
 		"viz.XLim: the lower limit 2 is not below":         func() { line().XLim(2, 1) },
 		"the lower limit NaN":                              func() { line().YLim(nan, 1) },

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"image"
 	"math"
+	"reflect"
 	"slices"
 
 	"github.com/kiln-nb/kiln/viz/internal/array"
@@ -86,6 +87,9 @@ func packingOf(shape []int) (packing, error) {
 // NewImages reads one image or a batch.
 func NewImages(pixels any) (Layer, error) {
 	if picture, ok := pixels.(image.Image); ok {
+		if r := reflect.ValueOf(picture); r.Kind() == reflect.Pointer && r.IsNil() {
+			return Layer{}, fmt.Errorf("the %T is nil", picture)
+		}
 		size := picture.Bounds().Size()
 		if size.X <= 0 || size.Y <= 0 || float64(size.X)*float64(size.Y) > maxPixels {
 			return Layer{}, fmt.Errorf("want from 1 to %d pixels, not %d×%d", maxPixels, size.X, size.Y)
