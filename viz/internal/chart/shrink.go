@@ -1,8 +1,10 @@
 package chart
 
-import "image"
+import (
+	"image"
 
-import xdraw "golang.org/x/image/draw"
+	xdraw "golang.org/x/image/draw"
+)
 
 // shrink averages, so that every pixel of picture counts.
 func shrink(picture image.Image, width, height int) image.Image {
