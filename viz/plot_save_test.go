@@ -76,9 +76,13 @@ func TestSVGKeepsTextAsText(t *testing.T) {
 }
 
 func TestCellsThatDifferReadDifferently(t *testing.T) {
-	_, texts := parseSVG(t, saved(t, viz.Heatmap([]float64{1000.13, 1000.19}), "p.svg"))
-	if !slices.Contains(texts, "1000.13") || !slices.Contains(texts, "1000.19") {
-		t.Errorf("the texts are %q", texts)
+	for want, cells := range map[[2]string][]float64{
+		{"1000.13", "1000.19"}: {1000.13, 1000.19}, {"0.121", "0.124"}: {0.1212, 0.1238}, {"0.12", "12.3"}: {0.1234, 12.34},
+	} {
+		_, texts := parseSVG(t, saved(t, viz.Heatmap(cells), "p.svg"))
+		if !slices.Contains(texts, want[0]) || !slices.Contains(texts, want[1]) {
+			t.Errorf("the texts of %v are %q", cells, texts)
+		}
 	}
 }
 

@@ -50,7 +50,7 @@ func (a area) drawRaster(r *raster, visible image.Rectangle) {
 func (a area) annotate(r *raster, visible image.Rectangle) {
 	sty := textStyle(10.5, text.XCenter, text.YCenter)
 	extent := extentOf(r.values())
-	figures := style.Figures(extent.Lo, extent.Hi, cellFigures)
+	figures := style.Figures(extent.Lo, extent.Hi, 2)
 	for _, v := range r.values() {
 		if sty.Width(cellText(v, figures))*vg.Length(visible.Dx()) > a.Size().X || sty.Font.Size*vg.Length(visible.Dy()) > a.Size().Y {
 			return
@@ -71,15 +71,14 @@ func (a area) annotate(r *raster, visible image.Rectangle) {
 	}
 }
 
-const cellFigures = 3
-
-// cellText is brief, unless it takes more figures than usual to tell the cells apart.
+// cellText writes v with so many figures, or at least three if it needs neither a leading zero nor an exponent.
 func cellText(v float64, figures int) string {
-	switch size := math.Abs(v); {
-	case size < 1e6 && (v == math.Trunc(v) || size >= math.Pow10(figures-1)):
-		return strconv.FormatFloat(v, 'f', 0, 64)
-	case size >= 1 && size < 1e6 || figures > cellFigures:
-		return shortExponent(strconv.FormatFloat(v, 'g', figures, 64))
+	size := math.Abs(v)
+	if size >= 1 && size < 1e6 {
+		figures = max(figures, 3)
 	}
-	return shortExponent(strconv.FormatFloat(v, 'g', 2, 64))
+	if size < 1e6 && (v == math.Trunc(v) || size >= math.Pow10(figures-1)) {
+		return strconv.FormatFloat(v, 'f', 0, 64)
+	}
+	return shortExponent(strconv.FormatFloat(v, 'g', figures, 64))
 }
