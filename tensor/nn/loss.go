@@ -63,7 +63,9 @@ func Huber(predictions, targets *tensor.Tensor, delta float64) *tensor.Tensor {
 // shape of logits. It applies the sigmoid itself, as PyTorch's binary_cross_entropy_with_logits does.
 func BinaryCrossEntropy(logits, targets *tensor.Tensor) *tensor.Tensor {
 	return meanLoss("BinaryCrossEntropy", logits, targets, func(x, y core.Value) core.Value {
-		loss := x.Literal(1).Sub(y).Mul(x).Add(x.Neg().Softplus())
+		// Neither term is negative, so the tiny loss of a sure and right answer is not lost between them.
+		miss := core.Where(x.Lt(x.Literal(0)), y.Neg(), x.Literal(1).Sub(y))
+		loss := miss.Mul(x).Add(x.Abs().Neg().Exp().Log1p())
 		return core.Record(loss, func(g, _ core.Value, input int) core.Value {
 			if input == 0 {
 				return g.Mul(x.Sigmoid().Sub(y))
