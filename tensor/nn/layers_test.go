@@ -81,9 +81,11 @@ func ExampleBatchNorm() {
 
 func TestASureAndRightAnswerKeepsItsTinyLoss(t *testing.T) {
 	for _, logit := range []float64{12, 40} {
-		got, want := nn.BinaryCrossEntropy(tensor.Full(logit), tensor.Ones()).Item(), math.Log1p(math.Exp(-logit))
-		if !(math.Abs(got/want-1) < 1e-6) {
-			t.Errorf("the loss at %v is %v, not %v", logit, got, want)
+		for target, x := range []float64{-logit, logit} {
+			got, want := nn.BinaryCrossEntropy(tensor.Full(x), tensor.Full(float64(target))).Item(), math.Log1p(math.Exp(-logit))
+			if !(math.Abs(got/want-1) < 1e-6) {
+				t.Errorf("the loss at %v is %v, not %v", x, got, want)
+			}
 		}
 	}
 }
@@ -131,6 +133,7 @@ func TestMisuseNamesItsCause(t *testing.T) {
 		"not [4 1], [4 1] and [1 4]":       func() { nn.Attention(x, x, x.T(), false) },
 		"must hold integers":               func() { nn.NewEmbedding(2, 2).Forward(x) },
 		"index 2 is out of range":          func() { nn.NewEmbedding(2, 2).Forward(tensor.Arange(3)).Realize() },
+		"0.W is a tensor.Tensor":           func() { nn.Params(&struct{ W tensor.Tensor }{}) },
 		"batches of 128 from 100 examples": func() { nn.Batches(100, 128) },
 	} {
 		t.Run(want, func(t *testing.T) {

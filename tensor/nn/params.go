@@ -93,6 +93,9 @@ func (w *walker) walk(path string, v reflect.Value) {
 	case reflect.Interface:
 		w.walk(path, v.Elem())
 	case reflect.Struct:
+		if v.Type() == reflect.TypeFor[tensor.Tensor]() {
+			core.Fail("%s is a tensor.Tensor, which cannot be updated in place; make it a *tensor.Tensor", path)
+		}
 		if v.Type() == reflect.TypeFor[optim.Optimizer]() {
 			if v.CanAddr() {
 				w.visitOptimizer(path, (*optim.Optimizer)(v.Addr().UnsafePointer()))
