@@ -107,6 +107,9 @@ func (o *Optimizer) Apply(grads ...*tensor.Tensor) {
 		if !slices.Equal(g.Shape(), x.Shape()) {
 			core.Fail("gradient %d has shape %v, but its parameter has %v", i, g.Shape(), x.Shape())
 		}
+		if g.Lanes() != x.Lanes() {
+			core.Fail("gradient %d is %v, but its parameter is %v", i, grads[i].DType(), (*tensor.Tensor)(p.Variable).DType())
+		}
 		values[i], given[i] = g.Cast(x.Kind()), true
 	}
 	o.updateSome(values, given)

@@ -131,3 +131,22 @@ func TestAnUpdateFollowsWhatChanges(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestPlainSGDRemembersNoInfinity(t *testing.T) {
+	w := tensor.Ones().To("GO").RequireGrad()
+	opt := optim.SGD([]*tensor.Tensor{w}, 0.5)
+	opt.Step(w.Mul(math.Inf(1)))
+	w.Assign(tensor.Ones().To("GO"))
+	if opt.Step(w); w.Item() != 0.5 {
+		t.Errorf("a step after the weights were put right gave %v", w)
+	}
+}
+
+func TestAGradientCannotChangeItsParametersDType(t *testing.T) {
+	defer func() {
+		if got := fmt.Sprint(recover()); got != "gradient 0 is float32x4, but its parameter is float32" {
+			t.Errorf("got %s", got)
+		}
+	}()
+	optim.SGD([]*tensor.Tensor{tensor.Ones(2).RequireGrad()}, 1).Apply(tensor.Ones(2, 4).Cast(tensor.Float32.Vec(4)))
+}

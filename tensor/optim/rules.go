@@ -16,7 +16,9 @@ func times(f *core.Formula, v core.Value, factor func() float64) core.Value {
 }
 
 func sgd(o *Optimizer, f *core.Formula, _ *param, g core.Value, moments []core.Value) (core.Value, []core.Value) {
-	velocity := flushed(times(f, moments[0], func() float64 { return o.Momentum }).Add(g))
+	// Without momentum nothing is remembered, not even a NaN from before the weights were put right.
+	momentum := f.Number(g, func() float64 { return o.Momentum })
+	velocity := flushed(core.Where(momentum.Eq(g.Literal(0)), g, moments[0].Mul(momentum).Add(g)))
 	return times(f, velocity, func() float64 { return o.Rate }), []core.Value{velocity}
 }
 
