@@ -50,7 +50,9 @@ func Einsum(equation string, operands ...Value) Value {
 		c.count(terms[i].labels, 1)
 	}
 	for i, t := range terms {
-		terms[i] = c.sumLoose(t)
+		if terms[i] = c.sumLoose(t); len(terms) > 1 && k.IsInt() {
+			terms[i].Value = terms[i].Cast(k) // an Int64 sum would be multiplied by Uint64 in Float64
+		}
 	}
 	for len(terms) > 1 {
 		i, j := c.smallestPair(terms[:min(len(terms), pairsAmong)])
