@@ -61,6 +61,33 @@ func TestTiesKeepTheirOrderAndTheLastWriteWins(t *testing.T) {
 	})
 }
 
+func TestProdGivesEachElementTheProductOfTheOthers(t *testing.T) {
+	x := tensor.New([][]float32{{0, inf, 2}, {3, -inf, 2}, {3, nan, 2}, {inf, -inf, 2}, {0, 0, 2}}).To("GO").RequireGrad()
+	slopes := tensor.Grad(x.Prod(1).Sum(), x)[0]
+	expectText(t, "[+Inf 0 NaN -Inf 6 -Inf NaN 6 NaN -Inf +Inf -Inf 0 0 0]", slopes.Float32s())
+}
+
+func TestTheLastNaNOfAWindowGetsItsGradient(t *testing.T) {
+	onEachDevice(t, func(t *testing.T) {
+		x := list(nan, inf, nan, 2, 1, inf, inf, 2, -inf, -inf, -inf, -inf).Reshape(3, 2, 2).RequireGrad()
+		expectText(t, "[0 0 1 0 0 1 0 0 1 0 0 0]", tensor.Grad(x.MaxPool2D(2, 2).Sum(), x)[0].Float32s())
+	})
+}
+
+func TestTheGradientByAnUnchangedResultLeavesOutItsOperandsOtherUses(t *testing.T) {
+	leaf := list(3).To("GO").RequireGrad()
+	for _, x := range []*tensor.Tensor{leaf, leaf.Add(0)} {
+		for _, y := range []*tensor.Tensor{x.Pow(1), x.Reshape(1), x.Expand(1), x.Repeat(1), x.T(), x.Cast(tensor.Float32), x.To("GO")} {
+			expectText(t, "[[1] float32 [1] [7] float32 [1]]", tensor.Grad(y.Add(x.Pow(2)).Sum(), y, x))
+		}
+	}
+}
+
+func TestEinsumOfUint64IsExact(t *testing.T) {
+	x := tensor.New([]uint64{1<<60 + 1, 1 << 63}).To("GO")
+	expectText(t, "[10376293541461622785] uint64 [1]", tensor.Einsum("i,j->j", x, tensor.New([]uint64{1}).To("GO")))
+}
+
 func TestMultinomialFollowsItsWeights(t *testing.T) {
 	weights := tensor.New([][]float32{{0, 1, 3, 0}, {2, 0, 0, 2}})
 	tensor.Seed(1)

@@ -79,7 +79,7 @@ func (v Value) cut(axis int, bounds []int) (pieces []Value) {
 	var halve func(part Value, bounds []int)
 	halve = func(part Value, bounds []int) {
 		if len(bounds) == 2 {
-			pieces = append(pieces, part.chain(v.Detach().Range(axis, bounds[0], bounds[1]), func(g, _ Value) Value { return g }))
+			pieces = append(pieces, v.Detach().Range(axis, bounds[0], bounds[1]).WithGradientOf(part))
 			return
 		}
 		half := len(bounds) / 2

@@ -23,6 +23,7 @@ type history struct {
 	call   *call       // that made it, if that was checked
 	serial uint64      // greater than its inputs'
 	room   [2]*history // for inputs, if there are few
+	held   atomic.Bool // a Variable has been made with it
 }
 
 var serials atomic.Uint64

@@ -91,8 +91,7 @@ func (v Value) foldTurned(fn ir.Op, r reduction, t *graph.Turn) Value {
 
 // dense returns v as a copy, which is stored if it is read more than once. That is cheaper than reading through a tangled view each time.
 func (v Value) dense() Value {
-	copied := v.like(graph.NewMap(ir.Cast, 0, v.Kind(), v.node), v.shape)
-	return v.chain(copied, func(g, _ Value) Value { return g })
+	return v.like(graph.NewMap(ir.Cast, 0, v.Kind(), v.node), v.shape).WithGradientOf(v)
 }
 
 // withPlainRows returns v, or a dense copy if its last axis was merged from the axes of a permutation.

@@ -92,7 +92,7 @@ func (v Value) Var(lost int, axes ...int) Value {
 
 // atLeastZero mends a value that only rounding can make negative. The gradient passes unchanged.
 func (v Value) atLeastZero() Value {
-	return v.chain(v.Detach().ReLU(), func(g, _ Value) Value { return g })
+	return v.Detach().ReLU().WithGradientOf(v)
 }
 
 // Std is the root of Var. Where that is zero, so is its gradient.
@@ -111,17 +111,26 @@ func (v Value) rootFlatAtZero() Value {
 func (v Value) Prod(axes ...int) Value {
 	r := v.over(axes)
 	return v.accumulated(func(v Value) Value {
-		return v.chain(v.fold(ir.Mul, r), func(g, _ Value) Value {
-			// The product of the others is that of the other non-zeros times that of the other zeros. Of the
-			// second only the slope can matter: it is 1 with no such zero, that zero itself with one, and flat with more.
-			zero, one := v.Literal(0), v.Literal(1)
-			isZero := v.Eq(zero)
-			safe, zeros, count := Where(isZero, one, v), Where(isZero, v, zero), isZero.Cast(ir.Int64)
-			others := count.Sum(axes...).Reshape(r.kept...).Sub(count)
-			ofZeros := Where(others.Eq(others.Literal(1)), zeros.Sum(axes...).Reshape(r.kept...).Sub(zeros), Where(others.Eq(others.Literal(0)), one, zero))
-			return g.Mul(safe.Prod(axes...)).Reshape(r.kept...).Div(safe).Mul(ofZeros)
-		})
+		return v.chain(v.fold(ir.Mul, r), func(g, _ Value) Value { return g.Reshape(r.kept...).Mul(v.productOfOthers(axes)) })
 	})
+}
+
+// productOfOthers returns, for each element, the product of the others along the axes. An element
+// can be divided out of the whole only if it is finite and not zero, so the other two sorts go apart.
+func (v Value) productOfOthers(axes []int) Value {
+	kept, zero, one := v.over(axes).kept, v.Literal(0), v.Literal(1)
+	whole := func(x Value) Value { return x.Prod(axes...).Reshape(kept...) }
+	sumOfOthers := func(x Value) Value { return x.Sum(axes...).Reshape(kept...).Sub(x) }
+	othersAre := func(n float64, sort Value) Value {
+		count := sumOfOthers(sort.Cast(ir.Int64))
+		return count.Eq(count.Literal(n))
+	}
+	isZero, isWild := v.Eq(zero), Binary(ir.Or, v.IsInf(), v.Ne(v))
+	tame, wild := Where(Binary(ir.Or, isZero, isWild), one, v), whole(Where(isWild, v, one))
+	// Of the other zeros' product only the slope can matter: it is 1 with none, that zero itself with one, and flat with more.
+	ofZeros := Where(othersAre(1, isZero), sumOfOthers(Where(isZero, v, zero)), Where(othersAre(0, isZero), one, zero))
+	ofWild := Where(isWild, Where(othersAre(0, isWild), one, wild.Mul(v.Detach().Sign())), wild)
+	return whole(tame).Div(tame).Mul(ofZeros).Mul(ofWild)
 }
 
 // Extreme returns the Min or Max along the axes. Ties share the gradient.

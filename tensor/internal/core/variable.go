@@ -17,8 +17,14 @@ type Variable struct {
 	grad  *Value // nil until it has collected one
 }
 
-// NewVariable holds v.
-func NewVariable(v Value) *Variable { return &Variable{value: v} }
+// NewVariable holds v, with a history that no other variable has. An operation with nothing to do
+// returns its operand, and the gradient by such a result must leave out the operand's other uses.
+func NewVariable(v Value) *Variable {
+	if h := v.history; h != nil && (h.leaf != nil || h.held.Swap(true)) {
+		return NewVariable(v.WithGradientOf(v))
+	}
+	return &Variable{value: v}
+}
 
 // Value returns what x holds now, to compute with.
 func (x *Variable) Value() Value {
@@ -63,7 +69,7 @@ func (x *Variable) RequireGrad() {
 		return
 	}
 	x.value.Pin()
-	if x.value = Record(x.value, func(g, _ Value, _ int) Value { return g }, x.value); x.value.history == nil {
+	if x.value = x.value.WithGradientOf(x.value); x.value.history == nil {
 		x.value.history = &history{serial: serials.Add(1)}
 	}
 	x.value.history.leaf = x

@@ -120,15 +120,16 @@ func (v Value) pool(what string, size, stride int, f func(Value) Value) Value {
 	})
 }
 
-// MaxPool2D keeps the greatest of each window. The first such element gets all of the gradient.
+// MaxPool2D keeps the greatest of each window. The first such element, or as in PyTorch the last NaN, gets all of the gradient.
 func (v Value) MaxPool2D(size, stride int) Value {
 	return v.pool("MaxPool2D", size, stride, func(patches Value) Value {
 		x := patches.Detach()
 		return patches.chain(x.Extreme(ir.Max, 3), func(g, out Value) Value {
 			places := x.Positions(ir.Int32, 3)
-			hit := Binary(ir.Or, x.Eq(out.Detach().Unsqueeze(3)), x.Ne(x))
-			first := Where(hit, places, places.Literal(float64(size*size))).Extreme(ir.Min, 3)
-			return Where(places.Eq(first.Unsqueeze(3)), g.Unsqueeze(3), x.Literal(0))
+			hits := Where(x.Eq(out.Detach().Unsqueeze(3)), places, places.Literal(float64(size*size)))
+			// With its bits flipped, the place of the last NaN is the least of all.
+			least := Where(x.Ne(x), places.Not(), hits).Extreme(ir.Min, 3)
+			return Where(places.Eq(Binary(ir.Max, least, least.Not()).Unsqueeze(3)), g.Unsqueeze(3), x.Literal(0))
 		})
 	})
 }

@@ -47,7 +47,6 @@ type fill int
 const (
 	ordinary  fill = iota
 	sprinkled      // with NaN and infinities
-	spoilt         // likewise, where the gradient then has no one right answer
 	extreme        // every special value in turn
 )
 
@@ -130,7 +129,7 @@ type trial struct {
 }
 
 func (tr trial) String() string {
-	return fmt.Sprintf("%q, %v and %v, %s", tr.layout, tr.first, tr.other, [...]string{"ordinary", "sprinkled", "spoilt", "extreme"}[tr.fill])
+	return fmt.Sprintf("%q, %v and %v, %s", tr.layout, tr.first, tr.other, [...]string{"ordinary", "sprinkled", "extreme"}[tr.fill])
 }
 
 func (tr trial) isSupported() bool {
@@ -244,7 +243,7 @@ func filled(random *rand.Rand, text string, d tensor.DType, how fill) T {
 		reals[i], ints[i] = float64(n)/8, int64(n)
 		if how == extreme && role == "v" {
 			reals[i], ints[i] = extremeFloats[i%len(extremeFloats)], extremeInts[i%len(extremeInts)]
-		} else if how != ordinary && how != extreme && random.IntN(12) == 0 {
+		} else if how == sprinkled && random.IntN(12) == 0 {
 			reals[i] = extremeFloats[random.IntN(3)]
 		}
 	}

@@ -23,7 +23,7 @@ func (tr trial) madeOn(d *device.Device, seed int) []any {
 func (tr trial) outcome(t *testing.T, r row, operands []any) (results []array, err error) {
 	var leaves []T
 	for _, i := range valuesIn(tr.layout) {
-		if x := operands[i].(T); isFloat(x.DType()) && tr.order() > 0 {
+		if x := operands[i].(T); isFloat(x.DType()) {
 			leaves = append(leaves, x.RequireGrad())
 		}
 	}

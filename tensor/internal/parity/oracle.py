@@ -142,7 +142,7 @@ def slopes(outs: list[Tensor], leaves: list[Tensor], curved: bool) -> list[Tenso
 
 def answer(request: dict[str, Any]) -> dict[str, Any]:
     operands, values, order = [decode(x) for x in request["Operands"]], request["Values"] or [], request["Order"]
-    leaves = [operands[i].requires_grad_() for i in values if order and operands[i].is_floating_point()]
+    leaves = [operands[i].requires_grad_() for i in values if operands[i].is_floating_point()]
     try:
         results = [outputs(request["Expression"], operands, values)]
     except Refused as error:

@@ -84,7 +84,7 @@ func TestFusingChangesNoBit(t *testing.T) {
 				d := slices.DeleteFunc(slices.Clone([][]tensor.DType{floats, dtypes}[random.IntN(2)]), func(d tensor.DType) bool {
 					return !tensor.Supports(devices.Default(), d)
 				})
-				x := filled(random, shape, d[random.IntN(len(d))], fill(random.IntN(3)))
+				x := filled(random, shape, d[random.IntN(len(d))], []fill{ordinary, sprinkled, sprinkled}[random.IntN(3)])
 				pool = append(pool, twin{x, x, fmt.Sprint(x.DType(), x.Shape())})
 			}
 			for len(pool) < 20 {

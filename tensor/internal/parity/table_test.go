@@ -17,7 +17,7 @@ var (
 	folds   = on(append([]string{"3x4x5", ".", "5", "2x300"}, solid.layouts[1:]...)...)
 	grids   = on("4x6", "2x5x3", "1x1", "0x3", "3x0")
 	pairs   = on("2x3x4 2x3x4", "1x1x1 1x1x1", "0x2x3 0x2x3", "2x0x3 2x0x3", "2x3x4 2x1x4")
-	images  = on("2x3x7x6", "1x1x3x3", "0x2x4x4").only(floats...).with(spoilt)
+	images  = on("2x3x7x6", "1x1x3x3", "0x2x4x4").only(floats...)
 	filters = on("2x3x7x6 4x3x3x2", "1x1x3x3 1x1x3x3", "3x2x5x5 3x2x1x1", "0x2x4x4 3x2x2x2", "1x2x4x4 1x3x2x2").only(floats...).with(ordinary)
 	losses  = on("4x5 4x5", ". .", "67 67").only(floats...).with(ordinary)
 	descent = losses.only(tensor.Float32, tensor.Float64)
@@ -137,8 +137,8 @@ var reductions = slices.Concat(
 	folding("real(a).logsumexp(%s)", T.LogSumExp),
 	folding("torch.linalg.vector_norm(real(a), dim=%s)", T.Norm),
 	[]row{
-		op(on("2x3", ".", "0").with(spoilt), "a.prod()", T.Prod, a),
-		op(solid.upTo(4).with(spoilt), "a.prod(1)", T.Prod, a, 1),
+		op(on("2x3", ".", "0"), "a.prod()", T.Prod, a),
+		op(solid.upTo(4), "a.prod(1)", T.Prod, a, 1),
 		op(folds, "counted(a, 0).argmax(-1)", T.ArgMax, a, -1),
 		op(folds, "counted(a, 0).argmin(0)", T.ArgMin, a, 0),
 		op(folds, "a.cumsum(-1)", T.CumSum, a, -1),

@@ -78,9 +78,6 @@ func (tr trial) tolerance() float64 {
 
 // order leaves out the second derivatives that rounding or NaN would swamp.
 func (tr trial) order() int {
-	if tr.fill == spoilt {
-		return 0
-	}
 	if tr.fill != ordinary || tr.tolerance() > tolerances[tensor.Float32] {
 		return 1
 	}
