@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln-nb/kiln/internal/interrupt"
+	"github.com/kiln-nb/kiln/internal/native"
 )
 
 // MPI hangs or gives garbage if ranks call different collectives, so each operation starts with the same one:
@@ -127,7 +128,7 @@ func (x *Exchange) await(request *uintptr) error {
 			return interrupt.Err
 		}
 		if time.Since(start) < eagerness {
-			invoke(lib.yield) // the rank that is awaited may need this core
+			native.Call(lib.yield) // the rank that is awaited may need this core
 		} else {
 			time.Sleep(time.Millisecond)
 		}

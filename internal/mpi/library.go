@@ -2,6 +2,7 @@ package mpi
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -9,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"unsafe"
+
+	"github.com/kiln-nb/kiln/internal/native"
 )
 
 // A handle is one of MPI's predefined objects. MPICH's ABI fixes a number for it, and Open MPI exports a variable.
@@ -64,9 +67,8 @@ type status [8]int32
 
 // A library is a loaded MPI. Any goroutine may call it.
 type library struct {
+	*native.Library
 	*abi
-	path    string
-	loaded  uintptr
 	handles map[*handle]uintptr
 	yield   uintptr // sched_yield
 
@@ -76,52 +78,34 @@ type library struct {
 }
 
 func (a *abi) open() (*library, error) {
-	problem := fmt.Errorf("%s's library, %s, was not found; install it (%s), or name its folder in KILN_LIBRARY_PATH", a.name, a.files[0], a.cure)
-	for _, folder := range libraryFolders() {
-		for _, file := range a.files {
-			path := filepath.Join(folder, file)
-			loaded, err := load(path)
-			if err == nil {
-				return a.bind(path, loaded)
-			}
-			if _, absent := os.Stat(path); absent == nil && folder != "" {
-				problem = fmt.Errorf("cannot load %s: %w", path, err)
+	loaded, err := native.OpenPreferring(launcherFolders(), a.files)
+	if errors.Is(err, native.ErrNotFound) {
+		err = fmt.Errorf("%s's library, %s, was not found; install it (%s), or name its folder in KILN_LIBRARY_PATH", a.name, a.files[0], a.cure)
+	}
+	if err != nil {
+		return nil, err
+	}
+	l := &library{Library: loaded, abi: a, handles: map[*handle]uintptr{}, functions: map[string]uintptr{}}
+	for _, h := range []*handle{commWorld, errorsReturn, opSum, typeByte, &Float32.handle, &Float64.handle, &Uint32.handle, &Uint64.handle} {
+		if l.handles[h] = h.mpich; a == openMPI {
+			if l.handles[h], err = l.Symbol(h.openMPI); err != nil {
+				return nil, fmt.Errorf("%w, so it is not Open MPI's", err)
 			}
 		}
 	}
-	return nil, problem
+	l.yield, err = l.Symbol("sched_yield")
+	return l, err
 }
 
-// libraryFolders puts the launcher's own folder before the system's, which is "", as a library must suit its launcher.
-func libraryFolders() (folders []string) {
-	for _, folder := range filepath.SplitList(os.Getenv("KILN_LIBRARY_PATH")) {
-		if folder == "only" {
-			return folders
-		}
-		if absolute, err := filepath.Abs(folder); err == nil && folder != "" {
-			folders = append(folders, absolute)
-		}
-	}
+// launcherFolders returns where the launcher's own library would be, which suits it better than the system's may.
+func launcherFolders() (folders []string) {
 	onPath, _ := exec.LookPath("mpirun")
 	for _, launcher := range []string{fmt.Sprintf("/proc/%d/exe", os.Getppid()), onPath} {
 		if program, err := filepath.EvalSymlinks(launcher); err == nil && filepath.IsAbs(program) {
 			folders = append(folders, filepath.Join(program, "../../lib"))
 		}
 	}
-	return append(folders, "")
-}
-
-func (a *abi) bind(path string, loaded uintptr) (l *library, err error) {
-	l = &library{abi: a, path: path, loaded: loaded, handles: map[*handle]uintptr{}, functions: map[string]uintptr{}}
-	for _, h := range []*handle{commWorld, errorsReturn, opSum, typeByte, &Float32.handle, &Float64.handle, &Uint32.handle, &Uint64.handle} {
-		if l.handles[h] = h.mpich; a == openMPI {
-			if l.handles[h], err = symbol(loaded, h.openMPI); err != nil {
-				return nil, fmt.Errorf("%s is not Open MPI's: %w", path, err)
-			}
-		}
-	}
-	l.yield, err = symbol(loaded, "sched_yield")
-	return l, err
+	return folders
 }
 
 // call calls an MPI function. A pointer to Go memory must be converted in the argument list itself.
@@ -135,13 +119,13 @@ func (l *library) call(name string, args ...uintptr) error {
 	}
 	l.finalized = name == "MPI_Finalize"
 	if l.functions[name] == 0 {
-		address, err := symbol(l.loaded, name)
+		address, err := l.Symbol(name)
 		if err != nil {
-			return fmt.Errorf("%s has no %s; Kiln needs MPI 3.0 or later", l.path, name)
+			return fmt.Errorf("%w; Kiln needs MPI 3.0 or later", err)
 		}
 		l.functions[name] = address
 	}
-	if code := int32(invoke(l.functions[name], args...)); code != 0 {
+	if code := int32(native.Call(l.functions[name], args...)); code != 0 {
 		return fmt.Errorf("%s failed: %s", name, l.explain(code))
 	}
 	return nil
@@ -149,8 +133,8 @@ func (l *library) call(name string, args ...uintptr) error {
 
 func (l *library) explain(code int32) string {
 	text, length := make([]byte, 1024), new(int32) // MPI_MAX_ERROR_STRING is at most 512
-	if address, err := symbol(l.loaded, "MPI_Error_string"); err == nil {
-		invoke(address, uintptr(code), uintptr(unsafe.Pointer(&text[0])), uintptr(unsafe.Pointer(length)))
+	if address, err := l.Symbol("MPI_Error_string"); err == nil {
+		native.Call(address, uintptr(code), uintptr(unsafe.Pointer(&text[0])), uintptr(unsafe.Pointer(length)))
 	}
 	return strings.TrimSpace(fmt.Sprintf("error %d %s", code, bytes.TrimRight(text, "\x00")))
 }

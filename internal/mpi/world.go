@@ -15,6 +15,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln-nb/kiln/internal/host"
+	"github.com/kiln-nb/kiln/internal/native"
 )
 
 // A World is this process's view of the job.
@@ -57,9 +58,8 @@ func (w *World) join(place *launch) error {
 	results, finish := make(chan error), make(chan struct{})
 	go func() {
 		runtime.LockOSThread() // MPI must end on the thread that started it
-		restore := saveSignals()
-		err := w.start(place.abi)
-		restore()
+		var err error
+		native.KeepSignals(func() { err = w.start(place.abi) })
 		if results <- err; err == nil {
 			<-finish
 			results <- w.lib.call("MPI_Finalize")
@@ -75,7 +75,7 @@ func (w *World) join(place *launch) error {
 	}
 	if w.Rank != place.rank || place.size > 0 && w.Size != place.size {
 		return fmt.Errorf("%s takes it for rank %d of %d; use the mpirun that came with that library, or name the right one's folder in KILN_LIBRARY_PATH",
-			w.lib.path, w.Rank, w.Size)
+			w.lib.Path(), w.Rank, w.Size)
 	}
 	started.Store(w.lib)
 	forgetLaunch()
@@ -92,7 +92,7 @@ func (w *World) start(a *abi) (err error) {
 		return err
 	}
 	if provided < threadSerialized {
-		return fmt.Errorf("%s was built without MPI_THREAD_SERIALIZED, which Go needs", w.lib.path)
+		return fmt.Errorf("%s was built without MPI_THREAD_SERIALIZED, which Go needs", w.lib.Path())
 	}
 	err = errors.Join(
 		w.lib.call("MPI_Comm_set_errhandler", w.comm(), w.lib.handles[errorsReturn]),

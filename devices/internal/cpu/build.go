@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kiln-nb/kiln/devices/internal/native"
+	"github.com/kiln-nb/kiln/devices/internal/diskcache"
 	"github.com/kiln-nb/kiln/internal/cprint"
 	"github.com/kiln-nb/kiln/internal/interrupt"
 )
@@ -30,8 +30,8 @@ const (
 // or read-only disk, so the next place is tried.
 func (c *compiler) build(functions []cprint.Function, stop interrupt.Watch) ([]uintptr, error) {
 	var failure, nowhere error
-	for _, place := range native.BuildPlaces() {
-		folder, err := native.NewBuildFolder(place)
+	for _, place := range diskcache.BuildPlaces() {
+		folder, err := diskcache.NewBuildFolder(place)
 		if err != nil {
 			nowhere = cmp.Or(nowhere, fmt.Errorf("there is nowhere to compile: %w", err))
 			continue
@@ -51,19 +51,30 @@ func (c *compiler) buildIn(folder string, functions []cprint.Function, stop inte
 	if err := c.run(cprint.Unit(functions...), path, stop); err != nil {
 		return nil, err
 	}
-	var lib library
+	var addresses []uintptr
 	contents, err := os.ReadFile(path)
 	if err == nil {
-		lib, err = openLibrary(path, contents)
-	}
-	addresses := make([]uintptr, len(functions))
-	for i := 0; i < len(functions) && err == nil; i++ {
-		addresses[i], err = lib.symbol(functions[i].Symbol)
+		addresses, err = addressesIn(path, contents, functions)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("what the C compiler %s wrote is of no use: %w", c.command[0], err)
 	}
 	c.cache.store(functions, contents)
+	return addresses, nil
+}
+
+// addressesIn loads a library, and finds the functions in it.
+func addressesIn(path string, contents []byte, functions []cprint.Function) ([]uintptr, error) {
+	lib, err := openLibrary(path, contents)
+	if err != nil {
+		return nil, err
+	}
+	addresses := make([]uintptr, len(functions))
+	for i, f := range functions {
+		if addresses[i], err = lib.Symbol(f.Symbol); err != nil {
+			return nil, fmt.Errorf("it does not define %s", f.Symbol) // the library's path means nothing to a user
+		}
+	}
 	return addresses, nil
 }
 

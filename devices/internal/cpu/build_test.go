@@ -16,8 +16,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kiln-nb/kiln/devices/internal/diskcache"
 	"github.com/kiln-nb/kiln/devices/internal/machine"
-	"github.com/kiln-nb/kiln/devices/internal/native"
 	"github.com/kiln-nb/kiln/internal/cprint"
 	"github.com/kiln-nb/kiln/internal/interrupt"
 	"github.com/kiln-nb/kiln/internal/ir"
@@ -66,7 +66,7 @@ func (r rig) expectWorking(t *testing.T, n int) {
 	if addresses, err := r.load(numbered(n), interrupt.Begin()); err != nil || addresses[0] == 0 {
 		t.Errorf("afterwards: %v, %v", addresses, err)
 	}
-	if left := must(os.ReadDir(native.BuildPlaces()[0])); len(left) > 0 {
+	if left := must(os.ReadDir(diskcache.BuildPlaces()[0])); len(left) > 0 {
 		t.Errorf("%v is left", left)
 	}
 }
@@ -80,7 +80,7 @@ func TestAFaultyCompilerIsAnError(t *testing.T) {
 		`exit 0`:                                                "no such file",
 		`echo garbage > "$out"; exit 0`:                         "not a whole library",
 		`cc "$@"; truncate -s 3000 "$out"; exit 0`:              "not a whole library",
-		`echo 'int other;' | cc -shared -x c - -o "$out"; exit`: "undefined symbol",
+		`echo 'int other;' | cc -shared -x c - -o "$out"; exit`: "does not define empty0",
 	} {
 		r.first(lines)
 		_, err := r.load(numbered(0), interrupt.Begin())

@@ -3,8 +3,9 @@ package cpu
 import (
 	"sync"
 
-	"github.com/kiln-nb/kiln/devices/internal/native"
+	"github.com/kiln-nb/kiln/devices/internal/diskcache"
 	"github.com/kiln-nb/kiln/internal/cprint"
+	"github.com/kiln-nb/kiln/internal/native"
 )
 
 // A cache keeps compiled kernels between sessions. A library is named by the hash of its
@@ -13,18 +14,18 @@ import (
 type cache struct {
 	identity string // of the compiler and its flags
 	loading  sync.Mutex
-	loaded   map[string]library
+	loaded   map[string]*native.Library
 }
 
 func openCache(identity string) *cache {
-	return &cache{identity: identity, loaded: map[string]library{}}
+	return &cache{identity: identity, loaded: map[string]*native.Library{}}
 }
 
 func (c *cache) key(source string) string { return c.identity + source }
 
 // find returns the address of the function that source alone defines, or zero.
 func (c *cache) find(source, symbol string) uintptr {
-	digest, ok := native.Recall(c.key(source))
+	digest, ok := diskcache.Recall(c.key(source))
 	if !ok {
 		return 0
 	}
@@ -32,7 +33,7 @@ func (c *cache) find(source, symbol string) uintptr {
 	defer c.loading.Unlock()
 	lib, ok := c.loaded[string(digest)]
 	if !ok {
-		path, contents, ok := native.RecallLibrary(string(digest))
+		path, contents, ok := diskcache.RecallLibrary(string(digest))
 		if !ok {
 			return 0
 		}
@@ -42,14 +43,14 @@ func (c *cache) find(source, symbol string) uintptr {
 		}
 		c.loaded[string(digest)] = lib
 	}
-	address, _ := lib.symbol(symbol) // zero if it is not there
+	address, _ := lib.Symbol(symbol) // zero if it is not there
 	return address
 }
 
 // store keeps a library that has the functions.
 func (c *cache) store(functions []cprint.Function, contents []byte) {
-	digest := native.RememberLibrary(contents)
+	digest := diskcache.RememberLibrary(contents)
 	for _, f := range functions {
-		native.Remember(c.key(cprint.Unit(f)), []byte(digest))
+		diskcache.Remember(c.key(cprint.Unit(f)), []byte(digest))
 	}
 }

@@ -9,27 +9,36 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/ebitengine/purego"
 	"golang.org/x/sys/unix"
+
+	"github.com/kiln-nb/kiln/internal/native"
 )
+
+// prepareLoader makes the C maths library visible to kernels, which are linked against nothing.
+func prepareLoader() error {
+	_, _ = purego.Dlopen("libm.so.6", purego.RTLD_NOW|purego.RTLD_GLOBAL) // without it, the maths is part of the C library
+	return nil
+}
 
 // openLibrary loads contents, which were read from path. The loader maps its file, and the process dies if that is
 // cut short, or is on a network disk and removed by another machine. So it is given a copy in memory, where that is allowed.
-func openLibrary(path string, contents []byte) (library, error) {
+func openLibrary(path string, contents []byte) (*native.Library, error) {
 	if _, err := elf.NewFile(bytes.NewReader(contents)); err != nil { // the table of sections comes last
-		return 0, fmt.Errorf("it is not a whole library: %w", err)
+		return nil, fmt.Errorf("it is not a whole library: %w", err)
 	}
 	fd, err := unix.MemfdCreate("kiln-kernels", unix.MFD_CLOEXEC)
 	if err != nil {
-		return openFile(path)
+		return native.Load(path)
 	}
 	file := os.NewFile(uintptr(fd), path)
 	defer file.Close() //nolint:errcheck // the mapping keeps the contents
 	if _, err := file.Write(contents); err == nil {
-		if lib, err := openFile(newPathTo(fd)); err == nil {
+		if lib, err := native.Load(newPathTo(fd)); err == nil {
 			return lib, nil
 		}
 	}
-	return openFile(path)
+	return native.Load(path)
 }
 
 var (

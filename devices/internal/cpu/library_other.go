@@ -5,16 +5,14 @@ package cpu
 import (
 	"errors"
 	"os/exec"
+
+	"github.com/kiln-nb/kiln/internal/native"
 )
 
 var errNoLoader = errors.New("Kiln loads compiled C only on Linux and macOS; on Windows, run it under WSL")
 
-type library uintptr
-
 func prepareLoader() error { return errNoLoader }
 
-func openLibrary(string, []byte) (library, error) { return 0, errNoLoader }
-
-func (library) symbol(string) (uintptr, error) { return 0, errNoLoader }
+func openLibrary(string, []byte) (*native.Library, error) { return nil, errNoLoader }
 
 func runAsGroup(*exec.Cmd) error { return errNoLoader }

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kiln-nb/kiln/devices/internal/native"
+	"github.com/kiln-nb/kiln/devices/internal/diskcache"
 	"github.com/kiln-nb/kiln/internal/cprint"
 	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/ir"
@@ -31,12 +31,12 @@ func (b *backend) noteKey(key string) string {
 
 func (b *backend) Note(key string, data []byte) {
 	if thisBuild != nil {
-		native.Remember(b.noteKey(key), bytes.Join([][]byte{thisBuild, data}, nil))
+		diskcache.Remember(b.noteKey(key), bytes.Join([][]byte{thisBuild, data}, nil))
 	}
 }
 
 func (b *backend) Noted(key string) []byte {
-	entry, _ := native.Recall(b.noteKey(key))
+	entry, _ := diskcache.Recall(b.noteKey(key))
 	if data, ok := bytes.CutPrefix(entry, thisBuild); ok && thisBuild != nil {
 		return data
 	}

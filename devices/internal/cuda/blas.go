@@ -7,9 +7,9 @@ import (
 	"unsafe"
 
 	"github.com/kiln-nb/kiln/devices/internal/cuda/driver"
-	"github.com/kiln-nb/kiln/devices/internal/native"
 	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/ir"
+	"github.com/kiln-nb/kiln/internal/native"
 )
 
 // From cublas_api.h and library_types.h.
@@ -45,7 +45,7 @@ func (g *gpu) openBLAS() *blas {
 
 func (b *blas) start(g *gpu, lib *native.Library) error {
 	var create, setStream, setWorkspace, setMath uintptr
-	err := driver.Bind(lib, map[string]*uintptr{
+	err := lib.Bind(map[string]*uintptr{
 		"cublasCreate_v2": &create, "cublasSetStream_v2": &setStream, "cublasSetWorkspace_v2": &setWorkspace,
 		"cublasSetMathMode": &setMath, "cublasGemmStridedBatchedEx": &b.gemm,
 	})

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/kiln-nb/kiln/devices/internal/cuda/driver"
-	"github.com/kiln-nb/kiln/devices/internal/native"
+	"github.com/kiln-nb/kiln/devices/internal/diskcache"
 	"github.com/kiln-nb/kiln/internal/cprint"
 	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/interrupt"
@@ -68,9 +68,9 @@ func (c *compiler) images(functions []cprint.Function, stop interrupt.Watch) ([]
 	key := func(i int) string { return c.key(cprint.CUDA.Unit(functions[i])) }
 	var missing []int
 	for i := range functions {
-		digest, known := native.Recall(key(i))
+		digest, known := diskcache.Recall(key(i))
 		if known && recalled[string(digest)] == nil {
-			recalled[string(digest)], _ = native.Recall(string(digest))
+			recalled[string(digest)], _ = diskcache.Recall(string(digest))
 		}
 		if images[i] = (image{string(digest), recalled[string(digest)]}); images[i].code == nil {
 			missing = append(missing, i)
@@ -92,11 +92,11 @@ func (c *compiler) images(functions []cprint.Function, stop interrupt.Watch) ([]
 			if built.code, failures[n] = c.build(cprint.CUDA.Unit(members...)); failures[n] != nil {
 				return
 			}
-			built.digest = native.Digest(built.code)
-			native.Remember(built.digest, built.code)
+			built.digest = diskcache.Digest(built.code)
+			diskcache.Remember(built.digest, built.code)
 			for _, i := range unit {
 				images[i] = built
-				native.Remember(key(i), []byte(built.digest))
+				diskcache.Remember(key(i), []byte(built.digest))
 			}
 		})
 	}

@@ -11,8 +11,8 @@ import (
 	"sync"
 
 	"github.com/kiln-nb/kiln/devices/internal/cuda/driver"
-	"github.com/kiln-nb/kiln/devices/internal/native"
 	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/native"
 	"github.com/kiln-nb/kiln/internal/passes"
 )
 

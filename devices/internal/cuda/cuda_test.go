@@ -13,12 +13,12 @@ import (
 	"time"
 
 	"github.com/kiln-nb/kiln/devices"
-	"github.com/kiln-nb/kiln/devices/internal/native"
 	"github.com/kiln-nb/kiln/internal/cell"
 	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/events"
 	"github.com/kiln-nb/kiln/internal/interrupt"
 	"github.com/kiln-nb/kiln/internal/ir"
+	"github.com/kiln-nb/kiln/internal/native"
 	"github.com/kiln-nb/kiln/internal/origin"
 	"github.com/kiln-nb/kiln/interp"
 	"github.com/kiln-nb/kiln/tensor"

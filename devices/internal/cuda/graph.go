@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/kiln-nb/kiln/devices/internal/cuda/driver"
-	"github.com/kiln-nb/kiln/devices/internal/native"
+	"github.com/kiln-nb/kiln/devices/internal/diskcache"
 	"github.com/kiln-nb/kiln/internal/device"
 )
 
@@ -170,11 +170,11 @@ void copy_operand(char *dst, const char *src, unsigned long long bytes) {
 `
 
 func (g *gpu) compileCopier() (driver.Function, error) {
-	code, err := native.Cached(g.compiler.key(copierSource), func() ([]byte, error) { return g.compiler.build(copierSource) })
+	code, err := diskcache.Cached(g.compiler.key(copierSource), func() ([]byte, error) { return g.compiler.build(copierSource) })
 	if err != nil {
 		return 0, err
 	}
-	return g.load(image{native.Digest(code), code}, "copy_operand")
+	return g.load(image{diskcache.Digest(code), code}, "copy_operand")
 }
 
 func (r *graph) copy(dst, src driver.Address, bytes int, onKernel func(driver.Kernel) error) error {

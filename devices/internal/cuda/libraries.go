@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"github.com/kiln-nb/kiln/devices/internal/native"
+	"github.com/kiln-nb/kiln/internal/native"
 )
 
 // majors returns the releases of CUDA whose libraries work with a driver, the newest first.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/kiln-nb/kiln/devices"
 	"github.com/kiln-nb/kiln/devices/internal/cuda/mock"
-	"github.com/kiln-nb/kiln/devices/internal/native"
 	"github.com/kiln-nb/kiln/internal/device/devicetest"
+	"github.com/kiln-nb/kiln/internal/native"
 )
 
 // These tests run against package mock, never a GPU. KILN_TEST_CUDA is the folder of NVIDIA's

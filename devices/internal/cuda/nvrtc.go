@@ -9,9 +9,8 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/kiln-nb/kiln/devices/internal/cuda/driver"
-	"github.com/kiln-nb/kiln/devices/internal/native"
 	"github.com/kiln-nb/kiln/internal/cprint"
+	"github.com/kiln-nb/kiln/internal/native"
 )
 
 // A compiler is NVRTC, set up for one chip. It may be used by several goroutines at once.
@@ -46,7 +45,7 @@ func findCompiler(driverVersion, chip int) (*compiler, error) {
 func newCompiler(lib *native.Library, chip int) (*compiler, error) {
 	c := new(compiler)
 	var version, count, list uintptr
-	if err := driver.Bind(lib, map[string]*uintptr{
+	if err := lib.Bind(map[string]*uintptr{
 		"nvrtcVersion": &version, "nvrtcGetNumSupportedArchs": &count, "nvrtcGetSupportedArchs": &list,
 		"nvrtcCreateProgram": &c.create, "nvrtcCompileProgram": &c.compile, "nvrtcDestroyProgram": &c.destroy,
 		"nvrtcGetProgramLogSize": &c.logSize, "nvrtcGetProgramLog": &c.log,
@@ -79,7 +78,7 @@ func newCompiler(lib *native.Library, chip int) (*compiler, error) {
 			_, _ = native.Load(filepath.Join(filepath.Dir(lib.Path()), name)) // if it is needed, a compile says so
 		}
 	}
-	return c, driver.Bind(lib, map[string]*uintptr{output + "Size": &c.imageSize, output: &c.image})
+	return c, lib.Bind(map[string]*uintptr{output + "Size": &c.imageSize, output: &c.image})
 }
 
 // key is all that the image of source depends on.

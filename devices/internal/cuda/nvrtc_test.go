@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kiln-nb/kiln/devices/internal/native"
+	"github.com/kiln-nb/kiln/internal/native"
 )
 
 func realCompiler(t *testing.T, chip int) *compiler {

@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"unsafe"
 
-	"github.com/kiln-nb/kiln/devices/internal/native"
+	"github.com/kiln-nb/kiln/internal/native"
 )
 
 // Kiln's passes have already vectorised and simplified, so more of LLVM's would add compile time and little else.
@@ -98,6 +98,6 @@ func (c compiler) emit(module, machine uintptr) ([]byte, error) {
 		return nil, err
 	}
 	defer c.call("LLVMDisposeMemoryBuffer", buffer)
-	start := c.call("LLVMGetBufferStart", buffer)
-	return bytes.Clone(unsafe.Slice(*(**byte)(unsafe.Pointer(&start)), c.call("LLVMGetBufferSize", buffer))), nil
+	start := native.Pointer[byte](c.call("LLVMGetBufferStart", buffer))
+	return bytes.Clone(unsafe.Slice(start, c.call("LLVMGetBufferSize", buffer))), nil
 }

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/kiln-nb/kiln/devices/internal/diskcache"
 	"github.com/kiln-nb/kiln/devices/internal/machine"
-	"github.com/kiln-nb/kiln/devices/internal/native"
 	"github.com/kiln-nb/kiln/internal/cprint"
 	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/host"
@@ -105,7 +105,7 @@ func (b *backend) Compile(kernels []*ir.Kernel, stop interrupt.Watch) ([]device.
 
 // load returns the address of m's function, which it compiles unless that is in the cache.
 func (b *backend) load(m llprint.Module) (address uintptr, err error) {
-	object, err := native.Cached(b.compiler.identity()+m.Text, func() ([]byte, error) { return b.compiler.compile(m.Text) })
+	object, err := diskcache.Cached(b.compiler.identity()+m.Text, func() ([]byte, error) { return b.compiler.compile(m.Text) })
 	if err == nil {
 		address, err = b.linker.link(m.Symbol, object)
 	}

@@ -10,11 +10,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kiln-nb/kiln/devices/internal/native"
+	"github.com/kiln-nb/kiln/devices/internal/diskcache"
 	"github.com/kiln-nb/kiln/internal/device/devicetest"
 	"github.com/kiln-nb/kiln/internal/interrupt"
 	"github.com/kiln-nb/kiln/internal/ir"
 	"github.com/kiln-nb/kiln/internal/llprint"
+	"github.com/kiln-nb/kiln/internal/native"
 )
 
 // What kernels compute is tested by the suite in package devices.
@@ -98,7 +99,7 @@ func TestObjectsComeFromTheCache(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	native.Remember(b.compiler.identity()+m.Text, object)
+	diskcache.Remember(b.compiler.identity()+m.Text, object)
 	if address, err := b.load(m); err != nil || int32(native.Call(address)) != 2 {
 		t.Errorf("the cached object was not used (%v)", err)
 	}

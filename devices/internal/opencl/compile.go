@@ -5,11 +5,12 @@ import (
 	"runtime"
 	"unsafe"
 
-	"github.com/kiln-nb/kiln/devices/internal/native"
+	"github.com/kiln-nb/kiln/devices/internal/diskcache"
 	"github.com/kiln-nb/kiln/internal/cprint"
 	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/interrupt"
 	"github.com/kiln-nb/kiln/internal/ir"
+	"github.com/kiln-nb/kiln/internal/native"
 )
 
 func (b *backend) print(k *ir.Kernel) cprint.Function {
@@ -74,7 +75,7 @@ func (b *backend) program(source string) (uintptr, error) {
 		return b.fromSource(source)
 	}
 	key := fmt.Sprintln("opencl", b.chip, b.cl.getDeviceInfo.text(b.id, driverVersion), b.options, source)
-	if binary, ok := native.Recall(key); ok {
+	if binary, ok := diskcache.Recall(key); ok {
 		if program, err := b.fromBinary(binary); err == nil {
 			return program, nil
 		}
@@ -84,7 +85,7 @@ func (b *backend) program(source string) (uintptr, error) {
 		return 0, err
 	}
 	if binary := b.binaryOf(program); binary != nil {
-		native.Remember(key, binary)
+		diskcache.Remember(key, binary)
 	}
 	return program, nil
 }

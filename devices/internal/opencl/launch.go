@@ -8,9 +8,9 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/kiln-nb/kiln/devices/internal/native"
 	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/interrupt"
+	"github.com/kiln-nb/kiln/internal/native"
 )
 
 type kernel struct {

@@ -12,11 +12,11 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/kiln-nb/kiln/devices/internal/native"
 	"github.com/kiln-nb/kiln/internal/cprint"
 	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/host"
 	"github.com/kiln-nb/kiln/internal/ir"
+	"github.com/kiln-nb/kiln/internal/native"
 	"github.com/kiln-nb/kiln/internal/passes"
 )
 

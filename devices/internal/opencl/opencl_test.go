@@ -14,11 +14,11 @@ import (
 
 	"github.com/ebitengine/purego"
 
-	"github.com/kiln-nb/kiln/devices/internal/native"
 	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/device/devicetest"
 	"github.com/kiln-nb/kiln/internal/interrupt"
 	"github.com/kiln-nb/kiln/internal/ir"
+	"github.com/kiln-nb/kiln/internal/native"
 )
 
 func open(t *testing.T) *backend {

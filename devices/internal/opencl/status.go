@@ -4,9 +4,9 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/kiln-nb/kiln/devices/internal/native"
 	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/ir"
+	"github.com/kiln-nb/kiln/internal/native"
 )
 
 type statusWords = [ir.StatusWords]uint32
@@ -31,7 +31,7 @@ func (b *backend) takeStatus() (status, error) {
 	const size = unsafe.Sizeof(statusWords{})
 	if b.sharesStatus {
 		if address := native.Call(b.cl.svmAlloc.address, b.context, memReadWrite|memFineWithAtomics, size, 0); address != 0 {
-			s := sharedStatus{b.cl, *(**statusWords)(unsafe.Pointer(&address))}
+			s := sharedStatus{b.cl, native.Pointer[statusWords](address)}
 			s.reset()
 			return s, nil
 		}

@@ -6,9 +6,9 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/kiln-nb/kiln/devices/internal/native"
 	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/interrupt"
+	"github.com/kiln-nb/kiln/internal/native"
 )
 
 // abandonable returns what work does, unless there is an interrupt first.

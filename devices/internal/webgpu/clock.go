@@ -7,8 +7,8 @@ import (
 
 	"github.com/ebitengine/purego"
 
-	"github.com/kiln-nb/kiln/devices/internal/native"
 	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/native"
 )
 
 const (

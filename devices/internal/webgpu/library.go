@@ -11,8 +11,8 @@ import (
 
 	"github.com/ebitengine/purego"
 
-	"github.com/kiln-nb/kiln/devices/internal/native"
 	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/native"
 )
 
 // majorVersion is the release of wgpu-native that header.go describes. Others lay their structs out differently.
@@ -95,14 +95,11 @@ func callWithCallback(fn, callback uintptr, args ...uintptr) {
 	native.Call(fn, append(args, uintptr(unsafe.Pointer(info)))...)
 }
 
-// pointer turns an address in the library's memory into a pointer.
-func pointer(address uintptr) unsafe.Pointer { return *(*unsafe.Pointer)(unsafe.Pointer(&address)) }
-
 // message reads a stringView that a callback was given by value, from the two arguments at its place.
 func message(first, second uintptr) string {
-	view := stringView{(*byte)(pointer(first)), second}
+	view := stringView{native.Pointer[byte](first), second}
 	if runtime.GOOS == "windows" && runtime.GOARCH == "amd64" {
-		view = *(*stringView)(pointer(first)) // a struct wider than a register goes by address
+		view = *native.Pointer[stringView](first) // a struct wider than a register goes by address
 	}
 	return strings.TrimSpace(strings.TrimPrefix(view.String(), "Validation Error\n\nCaused by:"))
 }

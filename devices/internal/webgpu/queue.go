@@ -5,9 +5,9 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/kiln-nb/kiln/devices/internal/native"
 	"github.com/kiln-nb/kiln/internal/interrupt"
 	"github.com/kiln-nb/kiln/internal/ir"
+	"github.com/kiln-nb/kiln/internal/native"
 )
 
 const (
@@ -239,5 +239,5 @@ func requestMap(buffer handle, bytes int) {
 }
 
 func mapped(buffer handle, bytes int) []byte {
-	return unsafe.Slice((*byte)(pointer(native.Call(wgpu.BufferGetConstMappedRange, buffer, 0, uintptr(bytes)))), bytes)
+	return unsafe.Slice(native.Pointer[byte](native.Call(wgpu.BufferGetConstMappedRange, buffer, 0, uintptr(bytes))), bytes)
 }

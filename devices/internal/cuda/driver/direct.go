@@ -7,7 +7,7 @@ import (
 	"runtime"
 	"unsafe"
 
-	"github.com/kiln-nb/kiln/devices/internal/native"
+	"github.com/kiln-nb/kiln/internal/native"
 )
 
 // oldest has every symbol that direct needs.
@@ -36,7 +36,7 @@ func Open() (Driver, error) {
 	}
 	d := new(direct)
 	var start, version uintptr
-	if err := Bind(lib, map[string]*uintptr{"cuInit": &start, "cuDriverGetVersion": &version}); err != nil {
+	if err := lib.Bind(map[string]*uintptr{"cuInit": &start, "cuDriverGetVersion": &version}); err != nil {
 		return nil, err
 	}
 	native.KeepSignals(func() { err = call(start, 0) })
@@ -49,7 +49,7 @@ func Open() (Driver, error) {
 	if d.version < oldest {
 		return nil, fmt.Errorf("the driver is for CUDA %d.%d, which is too old", d.version/1000, d.version%1000/10)
 	}
-	return rebind(d), Bind(lib, map[string]*uintptr{
+	return rebind(d), lib.Bind(map[string]*uintptr{
 		"cuDeviceGetCount": &d.count, "cuDeviceGetName": &d.name, "cuDeviceTotalMem_v2": &d.memory,
 		"cuDeviceGetAttribute": &d.attribute, "cuDevicePrimaryCtxRetain": &d.primaryContext, "cuCtxSetCurrent": &d.setCurrent,
 		"cuMemAlloc_v2": &d.alloc, "cuMemFree_v2": &d.free, "cuMemHostAlloc": &d.allocPinned,
@@ -63,16 +63,6 @@ func Open() (Driver, error) {
 		"cuGraphInstantiateWithFlags": &d.instantiate, "cuGraphExecKernelNodeSetParams_v2": &d.setKernel,
 		"cuGraphLaunch": &d.launchGraph, "cuGraphDestroy": &d.destroyGraph, "cuGraphExecDestroy": &d.destroyExec,
 	})
-}
-
-// Bind looks up each symbol.
-func Bind(lib *native.Library, symbols map[string]*uintptr) (err error) {
-	for name, address := range symbols {
-		if *address, err = lib.Symbol(name); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 //go:uintptrescapes

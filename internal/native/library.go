@@ -1,4 +1,4 @@
-// Package native finds, loads and calls shared libraries without cgo, and keeps compiled code between sessions.
+// Package native finds, loads and calls shared libraries without cgo, and keeps Go's signal handlers from them.
 package native
 
 import (
@@ -26,8 +26,13 @@ type Library struct {
 // "kiln lab", and last among the files that match the patterns in extra, from the highest name down.
 // If KILN_LIBRARY_PATH ends with the entry "only", it looks nowhere else.
 func Open(names []string, extra ...string) (*Library, error) {
+	return OpenPreferring(nil, names, extra...)
+}
+
+// OpenPreferring is Open that looks in some folders straight after those of KILN_LIBRARY_PATH.
+func OpenPreferring(folders, names []string, extra ...string) (*Library, error) {
 	var broken error
-	for _, path := range candidates(names, extra) {
+	for _, path := range candidates(folders, names, extra) {
 		if _, err := os.Stat(path); err != nil && filepath.IsAbs(path) {
 			continue
 		}
@@ -44,11 +49,11 @@ func Open(names []string, extra ...string) (*Library, error) {
 	if broken != nil {
 		return nil, broken
 	}
-	return nil, fmt.Errorf("%s %w", strings.Join(names[:min(len(names), 1)], ""), ErrNotFound)
+	return nil, fmt.Errorf("%s %w", names[0], ErrNotFound)
 }
 
 // candidates returns absolute paths, and bare names for the system to look up.
-func candidates(names, extra []string) []string {
+func candidates(preferred, names, extra []string) []string {
 	var paths []string
 	lookIn := func(folder string) {
 		if absolute, err := filepath.Abs(folder); err == nil && folder != "" {
@@ -61,6 +66,9 @@ func candidates(names, extra []string) []string {
 		if folder == "only" {
 			return paths
 		}
+		lookIn(folder)
+	}
+	for _, folder := range preferred {
 		lookIn(folder)
 	}
 	paths = append(paths, names...)
@@ -112,16 +120,29 @@ func (l *Library) Symbol(name string) (uintptr, error) {
 	return address, nil
 }
 
+// Bind looks up each symbol.
+func (l *Library) Bind(symbols map[string]*uintptr) (err error) {
+	for name, address := range symbols {
+		if *address, err = l.Symbol(name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Pointer returns an address in memory that Go does not own as a pointer.
+func Pointer[T any](address uintptr) *T { return *(**T)(unsafe.Pointer(&address)) }
+
 // String copies the C string at p, which Go must not own. Null gives "".
 func String(p uintptr) string {
 	if p == 0 {
 		return ""
 	}
-	start, n := *(*unsafe.Pointer)(unsafe.Pointer(&p)), 0
-	for *(*byte)(unsafe.Add(start, n)) != 0 {
+	n := uintptr(0)
+	for *Pointer[byte](p + n) != 0 {
 		n++
 	}
-	return string(unsafe.Slice((*byte)(start), n))
+	return string(unsafe.Slice(Pointer[byte](p), n))
 }
 
 // CString returns a copy of s that ends with a zero byte. The garbage collector owns it.

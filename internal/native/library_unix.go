@@ -41,7 +41,7 @@ var signalCalls = sync.OnceValues(func() (sigaction, sigaltstack uintptr) {
 })
 
 // KeepSignals calls f on one thread, then puts back the signal handlers, and that thread's signal stack.
-// LLVM and the drivers that use it install their own as they start or first compile, after which a nil
+// MPI, LLVM and the drivers that use it install their own as they start or first compile, after which a nil
 // pointer or an interrupt would end the process. Calls may nest and overlap, and take some microseconds.
 func KeepSignals(f func()) {
 	runtime.LockOSThread()

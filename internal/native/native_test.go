@@ -47,18 +47,20 @@ func TestWhereLibrariesAreFound(t *testing.T) {
 	if err := errors.Join(os.Symlink(folder, filepath.Join(conda, "lib")), os.WriteFile(filepath.Join(broken, names[0]), []byte("text"), 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	for _, c := range []struct{ path, conda, extra, want string }{
+	for _, c := range []struct{ path, preferred, conda, extra, want string }{
 		{path: folder, conda: conda, want: folder},
 		{path: broken + ":" + folder, want: folder},
 		{conda: conda, extra: folder, want: conda},
+		{preferred: folder, conda: conda, want: folder},
+		{path: filepath.Join(conda, "lib"), preferred: folder, want: conda},
 		{extra: filepath.Join(folder, "libsam*"), want: folder},
 		{extra: folder, want: folder},
 		{path: broken, want: "cannot load " + broken},
-		{path: "only", conda: conda, extra: folder, want: "libsample.so.9 was not found"},
+		{path: "only", preferred: folder, conda: conda, extra: folder, want: "libsample.so.9 was not found"},
 	} {
 		t.Setenv("KILN_LIBRARY_PATH", c.path)
 		t.Setenv("CONDA_PREFIX", c.conda)
-		lib, err := Open(names, c.extra)
+		lib, err := OpenPreferring([]string{c.preferred}, names, c.extra)
 		if err != nil && !strings.HasPrefix(err.Error(), c.want) || err == nil && !strings.HasPrefix(lib.Path(), c.want) {
 			t.Errorf("%+v: got %v, %v", c, lib, err)
 		}

@@ -1,4 +1,5 @@
-package native
+// Package diskcache keeps compiled code between sessions, and gives compilers somewhere to work.
+package diskcache
 
 import (
 	"bytes"
