@@ -94,9 +94,7 @@ func (c *compiler) run(source, output string, stop interrupt.Watch) error {
 	ctx, cancel := context.WithTimeout(context.Background(), c.limit)
 	defer cancel()
 	go func() {
-		for ctx.Err() == nil && !stop.Raised() {
-			time.Sleep(20 * time.Millisecond)
-		}
+		_ = stop.Await(ctx.Done()) // which came first is told below
 		cancel()
 	}()
 	var said opening

@@ -1,11 +1,10 @@
 package cuda
 
 import (
-	"cmp"
 	"runtime"
 	"slices"
-	"sync"
-	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/kiln-nb/kiln/devices/internal/cuda/driver"
 	"github.com/kiln-nb/kiln/devices/internal/diskcache"
@@ -79,46 +78,28 @@ func (c *compiler) images(functions []cprint.Function, stop interrupt.Watch) ([]
 	if len(missing) == 0 {
 		return images, nil
 	}
-	units := slices.Collect(slices.Chunk(missing, (len(missing)-1)/runtime.GOMAXPROCS(0)+1))
-	failures := make([]error, len(units))
-	var builders sync.WaitGroup
-	for n, unit := range units {
-		builders.Go(func() {
+	var builders errgroup.Group
+	for unit := range slices.Chunk(missing, (len(missing)-1)/runtime.GOMAXPROCS(0)+1) {
+		builders.Go(func() error {
 			var members []cprint.Function
 			for _, i := range unit {
 				members = append(members, functions[i])
 			}
-			var built image
-			if built.code, failures[n] = c.build(cprint.CUDA.Unit(members...)); failures[n] != nil {
-				return
+			code, err := c.build(cprint.CUDA.Unit(members...))
+			if err != nil {
+				return err
 			}
-			built.digest = diskcache.Digest(built.code)
-			diskcache.Remember(built.digest, built.code)
+			built := image{diskcache.Digest(code), code}
+			diskcache.Remember(built.digest, code)
 			for _, i := range unit {
 				images[i] = built
 				diskcache.Remember(key(i), []byte(built.digest))
 			}
+			return nil
 		})
 	}
-	if err := waitFor(&builders, stop); err != nil {
+	if err := stop.Oversee(builders.Wait); err != nil {
 		return nil, err
 	}
-	return images, cmp.Or(failures...)
-}
-
-// waitFor leaves the builders to finish by themselves if there is an interrupt.
-func waitFor(builders *sync.WaitGroup, stop interrupt.Watch) error {
-	done := make(chan struct{})
-	go func() {
-		builders.Wait()
-		close(done)
-	}()
-	for !stop.Raised() {
-		select {
-		case <-done:
-			return nil
-		case <-time.After(20 * time.Millisecond):
-		}
-	}
-	return interrupt.Err
+	return images, nil
 }

@@ -4,7 +4,6 @@ package llvm
 import (
 	"fmt"
 	"runtime"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -75,8 +74,8 @@ func (b *backend) Source(k *ir.Kernel) (text, language string) {
 
 // Compile cannot stop LLVM within a kernel. An interrupt leaves those that have begun to finish unwatched.
 func (b *backend) Compile(kernels []*ir.Kernel, stop interrupt.Watch) ([]device.Executable, error) {
-	addresses, done := make([]uintptr, len(kernels)), make(chan error, 1)
-	go func() {
+	addresses := make([]uintptr, len(kernels))
+	err := stop.Oversee(func() error {
 		var group errgroup.Group
 		group.SetLimit(runtime.GOMAXPROCS(0))
 		for i, k := range kernels {
@@ -88,19 +87,12 @@ func (b *backend) Compile(kernels []*ir.Kernel, stop interrupt.Watch) ([]device.
 				return err
 			})
 		}
-		done <- group.Wait()
-	}()
-	for !stop.Raised() {
-		select {
-		case err := <-done:
-			if err != nil {
-				return nil, err
-			}
-			return b.crew.Executables(kernels, addresses), nil
-		case <-time.After(20 * time.Millisecond):
-		}
+		return group.Wait()
+	})
+	if err != nil {
+		return nil, err
 	}
-	return nil, interrupt.Err
+	return b.crew.Executables(kernels, addresses), nil
 }
 
 // load returns the address of m's function, which it compiles unless that is in the cache.

@@ -1,6 +1,7 @@
 package llvm
 
 import (
+	"github.com/kiln-nb/kiln/internal/interrupt"
 	"github.com/kiln-nb/kiln/internal/ir"
 	"github.com/kiln-nb/kiln/internal/llprint"
 )
@@ -9,6 +10,13 @@ func (b *backend) CompileProgram(p *ir.Program) (address uintptr, source, langua
 	module := llprint.PrintProgram(p, b.target)
 	optimising := *b
 	optimising.compiler.pipeline = programPipeline
-	address, err = optimising.load(module)
-	return address, module.Text, "llvm", err
+	var loaded uintptr // work that is abandoned sets it later
+	err = interrupt.Begin().Oversee(func() (err error) {
+		loaded, err = optimising.load(module)
+		return err
+	})
+	if err != nil {
+		return 0, "", "", err
+	}
+	return loaded, module.Text, "llvm", nil
 }

@@ -69,7 +69,7 @@ func (k *kernel) runPiece(l *device.Launch, first, tasks, work int, timing *timi
 		if err := k.enqueue(l, s, first, tasks, work, timing); err != nil || s == nil {
 			return err
 		}
-		return b.finish(s, l.Stop, abandonable)
+		return b.finish(s, l.Stop, interrupt.Watch.Oversee)
 	}
 	// A driver may finish compiling a kernel as it first runs it, on any thread.
 	native.KeepSignals(func() {

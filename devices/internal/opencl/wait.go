@@ -11,36 +11,25 @@ import (
 	"github.com/kiln-nb/kiln/internal/native"
 )
 
-// abandonable returns what work does, unless there is an interrupt first.
-// A driver's calls cannot be cancelled, so work then goes on alone.
-func abandonable(stop interrupt.Watch, work func() error) error {
-	return oversee(stop, work, func() {})
-}
-
-// whileCompiling is abandonable for work in which a compiler may install signal handlers.
+// whileCompiling oversees work in which a compiler may install signal handlers.
 // Go's own are put back all along, since it may take seconds.
 func whileCompiling(stop interrupt.Watch, work func() error) error {
-	return oversee(stop, func() (err error) {
-		native.KeepSignals(func() { err = work() })
-		return err
-	}, func() { native.KeepSignals(func() {}) })
-}
-
-func oversee(stop interrupt.Watch, work func() error, meanwhile func()) error {
-	done := make(chan error, 1)
-	go func() { done <- work() }()
-	ticker := time.NewTicker(2 * time.Millisecond)
-	defer ticker.Stop()
-	for {
-		select {
-		case err := <-done:
-			return err
-		case <-ticker.C:
-			if meanwhile(); stop.Raised() {
-				return interrupt.Err
+	done := make(chan struct{})
+	go func() {
+		for ticks := time.Tick(2 * time.Millisecond); ; {
+			select {
+			case <-done:
+				return
+			case <-ticks:
+				native.KeepSignals(func() {})
 			}
 		}
-	}
+	}()
+	return stop.Oversee(func() (err error) {
+		defer close(done)
+		native.KeepSignals(func() { err = work() })
+		return err
+	})
 }
 
 // lose ends all use of the device after queued work has failed. Its results have been promised
@@ -64,7 +53,7 @@ func (b *backend) Wait(stop interrupt.Watch) error {
 	if b.finished.Load() >= b.queued.Load() {
 		return b.loss()
 	}
-	return abandonable(stop, b.drain)
+	return stop.Oversee(b.drain)
 }
 
 // drain waits for what is in the queue now. clFinish might also wait for what others add meanwhile.

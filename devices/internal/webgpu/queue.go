@@ -2,7 +2,6 @@ package webgpu
 
 import (
 	"sync"
-	"time"
 	"unsafe"
 
 	"github.com/kiln-nb/kiln/internal/interrupt"
@@ -16,8 +15,6 @@ const (
 	statusBytes  = 4 * ir.StatusWords
 	// dispatchWaves is how many times over a dispatch fills the device, if its launch can.
 	dispatchWaves = 4
-	// glance is how often a wait looks for an interrupt.
-	glance = 5 * time.Millisecond
 )
 
 // A queue runs one batch of commands at a time, and records the next meanwhile. A batch
@@ -123,19 +120,10 @@ func (q *queue) isIdle() bool {
 
 // await returns when the running batch has ended. An interrupt leaves it running.
 func (q *queue) await(stop interrupt.Watch) error {
-	if q.isIdle() {
-		return takeFailure()
+	if err := stop.Await(q.running); err != nil {
+		return err
 	}
-	ticker := time.NewTicker(glance)
-	defer ticker.Stop()
-	for !stop.Raised() {
-		select {
-		case <-q.running:
-			return takeFailure()
-		case <-ticker.C:
-		}
-	}
-	return interrupt.Err
+	return takeFailure()
 }
 
 // flush waits for its turn, and submits the next batch.
