@@ -18,19 +18,12 @@ import (
 )
 
 func init() {
-	device.Register("CPU", cpu.Open)
-	device.Register("LLVM", llvm.Open)
-	device.Register("GO", goeval.Open)
-	device.Register("CUDA", cuda.Open)
-	device.Register("OPENCL", opencl.Open)
-	device.Register("WEBGPU", webgpu.Open)
-
-	device.RegisterTypical("CPU", cpu.Typical)
-	device.RegisterTypical("LLVM", llvm.Typical)
-	device.RegisterTypical("GO", goeval.Typical)
-	device.RegisterTypical("CUDA", cuda.Typical)
-	device.RegisterTypical("OPENCL", opencl.Typical)
-	device.RegisterTypical("WEBGPU", webgpu.Typical)
+	device.Register("CPU", cpu.Open, cpu.Typical)
+	device.Register("LLVM", llvm.Open, llvm.Typical)
+	device.Register("GO", goeval.Open, goeval.Typical)
+	device.Register("CUDA", cuda.Open, cuda.Typical)
+	device.Register("OPENCL", opencl.Open, opencl.Typical)
+	device.Register("WEBGPU", webgpu.Open, webgpu.Typical)
 }
 
 // Available returns the upper-case names of the devices that work on this

@@ -96,7 +96,7 @@ func TestOrdinals(t *testing.T) {
 	} {
 		t.Run(c.exclude+c.name, func(t *testing.T) {
 			setUp(t, true, "", c.exclude)
-			Register("CARD", func() (Backend, error) { return &card{}, nil })
+			Register("CARD", func() (Backend, error) { return &card{}, nil }, nil)
 			d, err := Find(c.name)
 			if err == nil && d.Name != c.want || err != nil && err.Error() != c.want {
 				t.Errorf("got %v and %v, want %s", d, err, c.want)
@@ -116,7 +116,7 @@ func TestOrdinals(t *testing.T) {
 
 func TestADeviceApartIsUsedOnlyByName(t *testing.T) {
 	setUp(t, false, "", "SLOW")
-	Register("CARD", func() (Backend, error) { return &card{}, nil })
+	Register("CARD", func() (Backend, error) { return &card{}, nil }, nil)
 	if d, err := Default(); err == nil || !strings.Contains(err.Error(), "CARD is used only if") {
 		t.Errorf("got %v and %v", d, err)
 	}
@@ -126,7 +126,7 @@ func TestHost(t *testing.T) {
 	for named, want := range map[string]string{"CARD": "FAST", "SLOW": "SLOW"} {
 		t.Run(named, func(t *testing.T) {
 			setUp(t, true, named, "")
-			Register("CARD", func() (Backend, error) { return &card{}, nil })
+			Register("CARD", func() (Backend, error) { return &card{}, nil }, nil)
 			if d, err := Host(); err != nil || d.Name != want {
 				t.Errorf("got %v and %v, want %s", d, err, want)
 			}

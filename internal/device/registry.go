@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 )
 
 // A Device is a back end in use, with its memory and compiled programs.
@@ -34,24 +33,25 @@ func New(name string, b Backend) *Device {
 	return d
 }
 
+// Backend returns what d wraps, for tests that build another device on it.
+func (d *Device) Backend() Backend { return d.backend }
+
 // An entry is a registered back end, and the further devices of its kind.
 type entry struct {
-	name   string
-	first  func() (*Device, error)
-	others func() []func() (*Device, error)
+	name    string
+	first   func() (*Device, error)
+	others  func() []func() (*Device, error)
+	typical func() *Device
 }
 
-var (
-	registry []entry // in order of preference
-	chosen   atomic.Pointer[Device]
-	choosing sync.Mutex
-)
+var registry []entry // in order of preference
 
 // Register adds a back end, which is opened on first use and is preferred to
 // those registered later. The error of open says what is missing and how to get it.
-// One that is Apart is used only by name.
-func Register(name string, open func() (Backend, error)) {
-	e := entry{name: name}
+// One that is Apart is used only by name. If it does not open, typical stands in for it in
+// FindOrTypical, and the Detail of that one's Caps says what it is like.
+func Register(name string, open func() (Backend, error), typical func() Printer) {
+	e := entry{name: name, typical: sync.OnceValue(func() *Device { return New(name, standIn{typical()}) })}
 	open = sync.OnceValues(open)
 	e.first = e.opener(0, open)
 	e.others = sync.OnceValue(func() (others []func() (*Device, error)) {
@@ -103,10 +103,7 @@ func (e entry) open(ordinal int) (*Device, error) {
 	return nil, fmt.Errorf("this machine's last is %s", e.nameOf(len(others)))
 }
 
-var (
-	errExcluded     = errors.New("it is listed in KILN_EXCLUDE_DEVICES; take it out to use it")
-	errNotAvailable = errors.New("not available")
-)
+var errExcluded = errors.New("it is listed in KILN_EXCLUDE_DEVICES; take it out to use it")
 
 func isExcluded(name string) bool {
 	return slices.ContainsFunc(strings.Split(os.Getenv("KILN_EXCLUDE_DEVICES"), ","), func(s string) bool {
@@ -116,81 +113,28 @@ func isExcluded(name string) bool {
 
 // Find returns the device of that name, in any letter case. CUDA:1 is the second of its kind, and CUDA:0 is CUDA.
 func Find(name string) (*Device, error) {
-	kind, number, numbered := strings.Cut(strings.TrimSpace(name), ":")
-	ordinal, notNumber := strconv.ParseUint(number, 10, 16)
-	var names []string
-	for _, e := range registry {
-		if strings.EqualFold(e.name, kind) && (!numbered || notNumber == nil) {
-			d, err := e.open(int(ordinal))
-			if err != nil {
-				return nil, fmt.Errorf("device %s is %w: %w", e.nameOf(int(ordinal)), errNotAvailable, err)
-			}
-			return d, nil
-		}
-		names = append(names, e.name)
-	}
-	return nil, fmt.Errorf("there is no device %q; the devices are %s", name, strings.Join(names, ", "))
-}
-
-// Use makes d the default.
-func Use(d *Device) { chosen.Store(d) }
-
-// Default returns the device that new tensors are made on. If that is a
-// fallback, the first call says on standard error how to get the better one.
-func Default() (*Device, error) {
-	if d := chosen.Load(); d != nil {
-		return d, nil
-	}
-	choosing.Lock()
-	defer choosing.Unlock()
-	d, missed, err := preferred()
+	e, ordinal, err := lookUp(name)
 	if err != nil {
 		return nil, err
 	}
-	if chosen.CompareAndSwap(nil, d) && missed != nil {
-		which := "the slower"
-		if d.Caps.FullSpeed {
-			which = "the"
-		}
-		fmt.Fprintf(os.Stderr, "Kiln is using %s %s device, because %v\n", which, d.Name, missed)
+	d, err := e.open(ordinal)
+	if err != nil {
+		return nil, fmt.Errorf("device %s is not available: %w", e.nameOf(ordinal), err)
 	}
-	return chosen.Load(), nil
+	return d, nil
 }
 
-// preferred returns KILN_DEVICE, or else the first device that works and why a better one does not.
-func preferred() (d *Device, missed, err error) {
-	if name := os.Getenv("KILN_DEVICE"); name != "" {
-		if d, err = Find(name); err != nil {
-			err = fmt.Errorf("KILN_DEVICE: %w", err)
-		}
-		return d, nil, err
-	}
-	return bestOnHost()
-}
-
-// Host returns a device that is not Apart: the default if it is one, or else the best that works.
-func Host() (*Device, error) {
-	if d, err := Default(); err == nil && !d.Caps.Apart {
-		return d, nil
-	}
-	d, _, err := bestOnHost()
-	return d, err
-}
-
-func bestOnHost() (d *Device, missed, err error) {
-	var failures []error
+func lookUp(name string) (e entry, ordinal int, err error) {
+	kind, number, numbered := strings.Cut(strings.TrimSpace(name), ":")
+	n, notNumber := strconv.ParseUint(number, 10, 16)
+	var names []string
 	for _, e := range registry {
-		if d, err = Find(e.name); err == nil && !d.Caps.Apart {
-			return d, missed, nil
-		} else if err == nil {
-			err = fmt.Errorf("device %s is used only if KILN_DEVICE or %%device names it, and not for work on the host", e.name)
+		if strings.EqualFold(e.name, kind) && (!numbered || notNumber == nil) {
+			return e, int(n), nil
 		}
-		failures = append(failures, err)
-		if missed == nil && !errors.Is(err, errExcluded) {
-			missed = err
-		}
+		names = append(names, e.name)
 	}
-	return nil, nil, fmt.Errorf("no device works: %w", errors.Join(failures...))
+	return entry{}, 0, fmt.Errorf("there is no device %q; the devices are %s", name, strings.Join(names, ", "))
 }
 
 // A Status is one line of Report.

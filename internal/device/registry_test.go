@@ -3,6 +3,7 @@ package device
 import (
 	"errors"
 	"fmt"
+	"log"
 	"os"
 	"path/filepath"
 	"strings"
@@ -29,8 +30,8 @@ func setUp(t *testing.T, fastWorks bool, device, exclude string) (said func() st
 			return nil, errors.New("install a compiler")
 		}
 		return &fake{}, nil
-	})
-	Register("SLOW", func() (Backend, error) { return &fake{}, nil })
+	}, func() Printer { return &fake{} })
+	Register("SLOW", func() (Backend, error) { return &fake{}, nil }, nil)
 	return func() string {
 		text, err := os.ReadFile(log.Name())
 		if err != nil {
@@ -87,5 +88,17 @@ func TestReportSaysNothingAloud(t *testing.T) {
 	said := setUp(t, false, "", "")
 	if got := fmt.Sprint(Report()); got != "[{FAST  install a compiler false} {SLOW a fake <nil> true}]" || said() != "" {
 		t.Errorf("got %s, and it said %q", got, said())
+	}
+}
+
+func TestOnlyAnAbsentDeviceHasAStandIn(t *testing.T) {
+	setUp(t, false, "", "")
+	for name, want := range map[string]bool{"fast": true, "FAST:1": true, "slow": false} {
+		if d, err := FindOrTypical(name); err != nil || d.IsTypical() != want {
+			t.Errorf("%s: got %v and %v", name, d, err)
+		}
+	}
+	if d, err := FindOrTypical("TPU"); err == nil {
+		t.Errorf("an unknown name gave %v", d)
 	}
 }

@@ -2,8 +2,6 @@ package device
 
 import (
 	"errors"
-	"strings"
-	"sync"
 
 	"github.com/kiln-nb/kiln/internal/interrupt"
 	"github.com/kiln-nb/kiln/internal/ir"
@@ -27,21 +25,16 @@ func (standIn) Alloc(int) (Buffer, error) { return nil, errStandIn }
 
 func (standIn) Compile([]*ir.Kernel, interrupt.Watch) ([]Executable, error) { return nil, errStandIn }
 
-var typical = map[string]func() *Device{}
-
-// RegisterTypical says what stands in for a registered back end that does not open. The Detail of its Caps says what it is like.
-func RegisterTypical(name string, printer func() Printer) {
-	typical[name] = sync.OnceValue(func() *Device { return New(name, standIn{printer()}) })
-}
-
 // FindOrTypical is Find, except that for a device which is absent it returns one that can only Print.
 func FindOrTypical(name string) (*Device, error) {
-	d, err := Find(name)
-	kind, _, _ := strings.Cut(strings.TrimSpace(name), ":")
-	if substitute := typical[strings.ToUpper(kind)]; substitute != nil && errors.Is(err, errNotAvailable) {
-		return substitute(), nil
+	e, ordinal, err := lookUp(name)
+	if err != nil {
+		return nil, err
 	}
-	return d, err
+	if d, err := e.open(ordinal); err == nil {
+		return d, nil
+	}
+	return e.typical(), nil
 }
 
 // IsTypical reports whether d stands in for a device that is absent.

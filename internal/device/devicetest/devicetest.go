@@ -65,7 +65,7 @@ func Apart(name string, lacks ...ir.Kind) *device.Device {
 	return device.New(name, b)
 }
 
-// OpenApart returns the back end of Apart, for device.Register.
+// OpenApart returns the back end of Apart.
 func OpenApart(lacks ...ir.Kind) (device.Backend, error) {
 	d, err := device.Find("GO")
 	if err != nil {
