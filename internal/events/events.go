@@ -15,7 +15,7 @@ type Program struct {
 	Name     string
 	Device   string
 	Source   string
-	Language string // of Source: "c", or "ir" for the kernel IR's own text
+	Language string // of Source: "c", "cuda", "llvm", "wgsl", or "ir" for the kernel IR's own text
 }
 
 // A Kind is what happened.

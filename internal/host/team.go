@@ -38,9 +38,10 @@ type Team struct {
 
 // A member is what only one thread of a team uses.
 type member struct {
+	thread  int
 	yielded time.Time
 	crowded bool // there are more threads than processors, so one that waits must make way
-	_       [32]byte
+	_       [24]byte
 }
 
 func (m *member) yieldIfDue(now time.Time) {
@@ -92,7 +93,7 @@ type share struct {
 func NewTeam(size int) *Team {
 	t := &Team{size: size, members: make([]member, size), wake: make(chan struct{}, size)}
 	for i := range t.members {
-		t.members[i].crowded = size > processors()
+		t.members[i] = member{thread: i, crowded: size > processors()}
 	}
 	return t
 }
@@ -108,7 +109,7 @@ func (t *Team) Run(l *device.Launch, run Runner) error {
 	if !t.hired {
 		t.hired = true
 		for thread := 1; thread < t.size; thread++ {
-			go t.serve(thread)
+			go t.serve(&t.members[thread])
 		}
 	}
 	j := &job{run: run, tasks: l.Tasks, per: (l.Tasks + runs - 1) / runs, stop: l.Stop, shares: make([]share, min(t.size, runs))}
@@ -125,7 +126,7 @@ func (t *Team) Run(l *device.Launch, run Runner) error {
 		default:
 		}
 	}
-	j.work(0, &t.members[0])
+	j.work(&t.members[0])
 	j.await(&t.members[0])
 	t.current.Store(nil)
 	if failed := j.failure.Load(); failed != nil {
@@ -134,14 +135,14 @@ func (t *Team) Run(l *device.Launch, run Runner) error {
 	return nil
 }
 
-func (j *job) work(thread int, m *member) {
+func (j *job) work(m *member) {
 	for i := range j.shares {
-		j.drain(&j.shares[(thread+i)%len(j.shares)], thread, m)
+		j.drain(&j.shares[(m.thread+i)%len(j.shares)], m)
 	}
 	j.unclaimed.Store(false)
 }
 
-func (j *job) drain(s *share, thread int, m *member) {
+func (j *job) drain(s *share, m *member) {
 	for {
 		m.yieldIfDue(time.Now())
 		lo := int(s.next.Add(int64(j.per))) - j.per
@@ -155,7 +156,7 @@ func (j *job) drain(s *share, thread int, m *member) {
 		if failed := j.failure.Load(); failed != nil && failed.task < lo {
 			// Whatever is still unclaimed is written off in one step.
 			hi += max(0, s.end-int(s.next.Swap(int64(s.end))))
-		} else if err := j.run(thread, lo, hi); err != nil {
+		} else if err := j.run(m.thread, lo, hi); err != nil {
 			j.fail(err, lo)
 		}
 		if j.finished.Add(int64(hi-lo)) == int64(j.tasks) {
@@ -170,16 +171,15 @@ func (j *job) await(m *member) {
 	}
 }
 
-func (t *Team) serve(thread int) {
+func (t *Team) serve(m *member) {
 	var j *job
-	m := &t.members[thread]
 	wanted := func() bool {
 		j = t.current.Load()
 		return j != nil && j.unclaimed.Load()
 	}
 	for {
 		if m.spin(wanted) {
-			j.work(thread, m)
+			j.work(m)
 			continue
 		}
 		t.asleep.Add(1)
