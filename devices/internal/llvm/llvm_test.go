@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -24,11 +23,7 @@ func open(t *testing.T) *backend {
 	t.Helper()
 	t.Setenv("KILN_CACHE", t.TempDir())
 	b, err := Open()
-	if err != nil && slices.Contains(devicetest.Required(), "LLVM") {
-		t.Fatal(err)
-	} else if err != nil {
-		t.Skip(err)
-	}
+	devicetest.Needs(t, "LLVM", err)
 	return b.(*backend)
 }
 
@@ -127,11 +122,5 @@ func TestAnInterruptAbandonsACompile(t *testing.T) {
 
 func TestGoStillRecoversFromFaults(t *testing.T) {
 	expectWorking(t, open(t))
-	defer func() {
-		if _, ok := recover().(runtime.Error); !ok {
-			t.Error("no panic")
-		}
-	}()
-	var nowhere *[2]int
-	t.Log(nowhere[len(os.Args)%2])
+	devicetest.ExpectGoToRecover(t)
 }

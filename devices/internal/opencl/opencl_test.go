@@ -5,8 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -25,10 +23,7 @@ func open(t *testing.T) *backend {
 	t.Helper()
 	t.Setenv("KILN_CACHE", t.TempDir())
 	b, err := Open()
-	if err != nil && !slices.Contains(devicetest.Required(), "OPENCL") {
-		t.Skip(err)
-	}
-	must(t, err)
+	devicetest.Needs(t, "OPENCL", err)
 	return b.(*backend)
 }
 
@@ -194,18 +189,7 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 func TestGoStillPanicsAfterAKernelHasRun(t *testing.T) {
 	b := open(t)
 	add(t, compile(t, b, adder()), alloc(t, b, 8), 2, 0, 1, 3)
-	var null *int
-	zero := 0
-	for _, f := range []func(){func() { zero = *null }, func() { zero = 1 / zero }} {
-		func() {
-			defer func() {
-				if _, ok := recover().(runtime.Error); !ok {
-					t.Error("there was no panic")
-				}
-			}()
-			f()
-		}()
-	}
+	devicetest.ExpectGoToRecover(t)
 }
 
 func TestWithoutALoaderTheErrorHasTheCure(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/device/devicetest"
 	"github.com/kiln-nb/kiln/internal/events"
 	"github.com/kiln-nb/kiln/internal/interrupt"
 	"github.com/kiln-nb/kiln/internal/ir"
@@ -25,10 +26,7 @@ import (
 func opened(t testing.TB) *backend {
 	t.Helper()
 	b, err := open()
-	if err != nil && !strings.Contains(os.Getenv("KILN_TEST_DEVICES"), "WEBGPU") {
-		t.Skip(err)
-	}
-	must(t, err)
+	devicetest.Needs(t, "WEBGPU", err)
 	return b
 }
 
@@ -256,13 +254,7 @@ func TestAnInterruptEndsALongLaunch(t *testing.T) {
 	if wordAt(t, buf, 0) == 0 {
 		t.Error("nothing had run")
 	}
-	defer func() {
-		if recover() == nil {
-			t.Error("a nil pointer no longer panics")
-		}
-	}()
-	var nowhere *int
-	t.Log(*nowhere)
+	devicetest.ExpectGoToRecover(t)
 }
 
 func TestAnAbandonedReadLeavesTheDeviceUsable(t *testing.T) {

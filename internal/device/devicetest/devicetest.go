@@ -3,6 +3,7 @@ package devicetest
 
 import (
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -12,17 +13,40 @@ import (
 	"github.com/kiln-nb/kiln/internal/ir"
 )
 
-// Find returns the named device. If it does not work the test is
-// skipped, unless KILN_TEST_DEVICES lists it: then the test fails.
+// Find returns the named device, which the test Needs.
 func Find(t testing.TB, name string) *device.Device {
 	t.Helper()
 	d, err := device.Find(name)
+	Needs(t, name, err)
+	return d
+}
+
+// Needs takes the error of opening the named device. If there is one the
+// test is skipped, unless KILN_TEST_DEVICES lists the device: then it fails.
+func Needs(t testing.TB, name string, err error) {
+	t.Helper()
 	if err != nil && slices.Contains(Required(), name) {
 		t.Fatal(err)
 	} else if err != nil {
 		t.Skip(err)
 	}
-	return d
+}
+
+// ExpectGoToRecover checks that no library has taken the signals by which Go turns faults into panics.
+func ExpectGoToRecover(t testing.TB) {
+	t.Helper()
+	var null *int
+	zero := 0
+	for _, fault := range []func(){func() { zero = *null }, func() { zero = 1 / zero }} {
+		func() {
+			defer func() {
+				if _, ok := recover().(runtime.Error); !ok {
+					t.Error("there was no panic")
+				}
+			}()
+			fault()
+		}()
+	}
 }
 
 // Required returns the devices whose absence is a failure.
