@@ -23,7 +23,7 @@ func (g *gpu) Compile(kernels []*ir.Kernel, stop interrupt.Watch) ([]device.Exec
 	for i, k := range kernels {
 		functions[i] = cprint.PrintGrouped(k, cprint.CUDA)
 	}
-	images, err := g.compiler.images(functions, stop)
+	images, err := g.images(functions, stop)
 	if err != nil {
 		return nil, err
 	}
@@ -62,9 +62,9 @@ func (g *gpu) load(from image, symbol string) (_ driver.Function, err error) {
 
 // images returns the image that has each function. Starting NVRTC costs more than most kernels do, so each core
 // gets one unit of them. On disk, an image is under its digest, and each of its kernels has an entry that holds that.
-func (c *compiler) images(functions []cprint.Function, stop interrupt.Watch) ([]image, error) {
+func (g *gpu) images(functions []cprint.Function, stop interrupt.Watch) ([]image, error) {
 	images, recalled := make([]image, len(functions)), map[string][]byte{}
-	key := func(i int) string { return c.key(cprint.CUDA.Unit(functions[i])) }
+	key := func(i int) string { return g.compiler.Key(cprint.CUDA.Unit(functions[i])) }
 	var missing []int
 	for i := range functions {
 		digest, known := diskcache.Recall(key(i))
@@ -85,7 +85,7 @@ func (c *compiler) images(functions []cprint.Function, stop interrupt.Watch) ([]
 			for _, i := range unit {
 				members = append(members, functions[i])
 			}
-			code, err := c.build(cprint.CUDA.Unit(members...))
+			code, err := g.compiler.Build(cprint.CUDA.Unit(members...))
 			if err != nil {
 				return err
 			}

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/kiln-nb/kiln/devices/internal/cuda/driver"
+	"github.com/kiln-nb/kiln/devices/internal/cuda/nvrtc"
 	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/native"
 	"github.com/kiln-nb/kiln/internal/passes"
@@ -30,7 +31,7 @@ type gpu struct {
 	count    int
 	chip     int // the compute capability: 90 is 9.0
 	caps     device.Caps
-	compiler *compiler
+	compiler *nvrtc.Compiler
 	blas     func() *blas // nil if cuBLAS cannot be had
 	copier   func() (driver.Function, error)
 
@@ -94,7 +95,7 @@ func open(d driver.Driver, ordinal, count int) (device.Backend, error) {
 	if g.compiler, err = findCompiler(d.Version(), g.chip); err != nil {
 		return nil, err
 	}
-	g.caps.Detail = fmt.Sprintf("%s, %.0f GB, NVRTC %s for %s, through %s", name, float64(memory)/1e9, g.compiler.version, g.compiler.target, d.Binding())
+	g.caps.Detail = fmt.Sprintf("%s, %.0f GB, NVRTC %s for %s, through %s", name, float64(memory)/1e9, g.compiler.Version, g.compiler.Target, d.Binding())
 	g.blas, g.copier = sync.OnceValue(g.openBLAS), sync.OnceValues(g.compileCopier)
 	return g, nil
 }

@@ -170,7 +170,7 @@ void copy_operand(char *dst, const char *src, unsigned long long bytes) {
 `
 
 func (g *gpu) compileCopier() (driver.Function, error) {
-	code, err := diskcache.Cached(g.compiler.key(copierSource), func() ([]byte, error) { return g.compiler.build(copierSource) })
+	code, err := diskcache.Cached(g.compiler.Key(copierSource), func() ([]byte, error) { return g.compiler.Build(copierSource) })
 	if err != nil {
 		return 0, err
 	}

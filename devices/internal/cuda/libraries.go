@@ -1,14 +1,36 @@
 package cuda
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 
+	"github.com/kiln-nb/kiln/devices/internal/cuda/nvrtc"
 	"github.com/kiln-nb/kiln/internal/native"
 )
+
+func findCompiler(driverVersion, chip int) (*nvrtc.Compiler, error) {
+	var first error
+	for _, major := range majors(driverVersion) {
+		lib, err := openLibrary("libnvrtc.so.%d", "nvrtc64_%d0_0.dll", major)
+		if err == nil {
+			var c *nvrtc.Compiler
+			if c, err = nvrtc.New(lib, chip); err == nil {
+				return c, nil
+			}
+		}
+		first = cmp.Or(first, err)
+	}
+	release := driverVersion / 1000
+	if chip < 75 {
+		release = 12 // the last that knows such chips
+	}
+	return nil, fmt.Errorf("%w; install NVRTC for CUDA %d (conda-forge's cuda-nvrtc, the CUDA toolkit, or PyTorch, which brings it), "+
+		"or name its folder in KILN_LIBRARY_PATH", first, release)
+}
 
 // majors returns the releases of CUDA whose libraries work with a driver, the newest first.
 func majors(driverVersion int) (all []int) {

@@ -1,6 +1,6 @@
 //go:build linux
 
-package cuda
+package nvrtc
 
 import (
 	"bytes"
@@ -14,17 +14,17 @@ import (
 	"github.com/kiln-nb/kiln/internal/native"
 )
 
-func realCompiler(t *testing.T, chip int) *compiler {
+func realCompiler(t *testing.T, chip int) *Compiler {
 	t.Helper()
-	path := os.Getenv("MOCK_CUDA_NVRTC") // TestMain has seen to it that CI has one
-	if path == "" {
+	toolkit := os.Getenv("KILN_TEST_CUDA") // the back end's own tests fail without it, where it is required
+	if toolkit == "" {
 		t.Skip("KILN_TEST_CUDA is not set")
 	}
-	lib, err := native.Load(path)
+	lib, err := native.Load(filepath.Join(toolkit, "lib", "libnvrtc.so.12"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	c, err := newCompiler(lib, chip)
+	c, err := New(lib, chip)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -32,11 +32,11 @@ func realCompiler(t *testing.T, chip int) *compiler {
 }
 
 func TestGoldenKernelsCompileWithTheRealNVRTC(t *testing.T) {
-	files, _ := filepath.Glob("../../../internal/cprint/testdata/*.cu")
+	files, _ := filepath.Glob("../../../../internal/cprint/testdata/*.cu")
 	if len(files) == 0 {
 		t.Fatal("there are no golden kernels")
 	}
-	sources := map[string]string{"the copier": copierSource}
+	sources := map[string]string{}
 	for _, file := range files {
 		text, err := os.ReadFile(file)
 		if err != nil {
@@ -44,11 +44,11 @@ func TestGoldenKernelsCompileWithTheRealNVRTC(t *testing.T) {
 		}
 		sources[file] = string(text)
 	}
-	for chip, sign := range map[int]string{oldestChip: "\x7fELF", 90: "\x7fELF", 990: ".target sm_1"} {
+	for chip, sign := range map[int]string{60: "\x7fELF", 90: "\x7fELF", 990: ".target sm_1"} {
 		c := realCompiler(t, chip)
 		for name, source := range sources {
-			if image, err := c.build(source); err != nil || !bytes.Contains(image, []byte(sign)) {
-				t.Errorf("%s for %s: %d bytes without %q, and error %v", name, c.target, len(image), sign, err)
+			if image, err := c.Build(source); err != nil || !bytes.Contains(image, []byte(sign)) {
+				t.Errorf("%s for %s: %d bytes without %q, and error %v", name, c.Target, len(image), sign, err)
 			}
 		}
 	}
@@ -64,7 +64,7 @@ func TestTheRealNVRTCLeavesTheStackLimitAlone(t *testing.T) {
 	}
 	before := limit()
 	go func() {
-		_, err := c.build(copierSource)
+		_, err := c.Build(`extern "C" __global__ void clear(int *p) { p[threadIdx.x] = 0; }`)
 		done <- err
 	}()
 	for ; len(done) == 0; time.Sleep(time.Millisecond) {
@@ -79,7 +79,7 @@ func TestTheRealNVRTCLeavesTheStackLimitAlone(t *testing.T) {
 }
 
 func TestTheRealNVRTCsComplaintIsPassedOn(t *testing.T) {
-	if _, err := realCompiler(t, 90).build("nonsense;"); err == nil || !strings.Contains(err.Error(), "nonsense") {
+	if _, err := realCompiler(t, 90).Build("nonsense;"); err == nil || !strings.Contains(err.Error(), "nonsense") {
 		t.Errorf("got %v", err)
 	}
 }

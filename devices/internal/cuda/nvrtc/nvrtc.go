@@ -1,7 +1,7 @@
-package cuda
+// Package nvrtc calls NVIDIA's compiler of CUDA C.
+package nvrtc
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
 	"runtime"
@@ -13,37 +13,18 @@ import (
 	"github.com/kiln-nb/kiln/internal/native"
 )
 
-// A compiler is NVRTC, set up for one chip. It may be used by several goroutines at once.
-type compiler struct {
-	version string
-	target  string // sm_90 gives a cubin, and compute_90 gives PTX for the driver to finish
+// A Compiler is NVRTC, set up for one chip. It may be used by several goroutines at once.
+type Compiler struct {
+	Version string
+	Target  string // sm_90 gives a cubin, and compute_90 gives PTX for the driver to finish
 	options []string
 
 	create, compile, destroy, logSize, log, imageSize, image uintptr
 }
 
-func findCompiler(driverVersion, chip int) (*compiler, error) {
-	var first error
-	for _, major := range majors(driverVersion) {
-		lib, err := openLibrary("libnvrtc.so.%d", "nvrtc64_%d0_0.dll", major)
-		if err == nil {
-			var c *compiler
-			if c, err = newCompiler(lib, chip); err == nil {
-				return c, nil
-			}
-		}
-		first = cmp.Or(first, err)
-	}
-	release := driverVersion / 1000
-	if chip < 75 {
-		release = 12 // the last that knows such chips
-	}
-	return nil, fmt.Errorf("%w; install NVRTC for CUDA %d (conda-forge's cuda-nvrtc, the CUDA toolkit, or PyTorch, which brings it), "+
-		"or name its folder in KILN_LIBRARY_PATH", first, release)
-}
-
-func newCompiler(lib *native.Library, chip int) (*compiler, error) {
-	c := new(compiler)
+// New sets up the compiler in lib for a compute capability: 90 is 9.0.
+func New(lib *native.Library, chip int) (*Compiler, error) {
+	c := new(Compiler)
 	var version, count, list uintptr
 	if err := lib.Bind(map[string]*uintptr{
 		"nvrtcVersion": &version, "nvrtcGetNumSupportedArchs": &count, "nvrtcGetSupportedArchs": &list,
@@ -57,37 +38,37 @@ func newCompiler(lib *native.Library, chip int) (*compiler, error) {
 	native.Call(count, uintptr(unsafe.Pointer(&n)))
 	known := make([]int32, n+1) // the last stays zero
 	native.Call(list, uintptr(unsafe.Pointer(&known[0])))
-	c.version = fmt.Sprint(major, ".", minor)
+	c.Version = fmt.Sprint(major, ".", minor)
 	best := int(slices.Max(slices.DeleteFunc(known, func(arch int32) bool { return int(arch) > chip })))
 	if best == 0 {
-		return nil, fmt.Errorf("NVRTC %s no longer compiles for compute capability %.1f", c.version, float64(chip)/10)
+		return nil, fmt.Errorf("NVRTC %s no longer compiles for compute capability %.1f", c.Version, float64(chip)/10)
 	}
-	c.target = fmt.Sprint("sm_", best)
+	c.Target = fmt.Sprint("sm_", best)
 	output := "nvrtcGetCUBIN"
 	if best != chip {
-		c.target, output = fmt.Sprint("compute_", best), "nvrtcGetPTX"
+		c.Target, output = fmt.Sprint("compute_", best), "nvrtcGetPTX"
 	}
-	c.options = append(slices.Clone(cprint.CUDA.Options), "--gpu-architecture="+c.target)
+	c.options = append(slices.Clone(cprint.CUDA.Options), "--gpu-architecture="+c.Target)
 	if runtime.GOOS == "linux" {
 		// Otherwise each compile raises the whole process's limit and puts back what it found, and those that overlap leave it raised.
 		c.options = append(c.options, "--modify-stack-limit=false")
 	}
 	if filepath.IsAbs(lib.Path()) {
 		// NVRTC asks the system for its other half by name, which finds it in a wheel only if it is loaded already.
-		for _, name := range []string{"libnvrtc-builtins.so." + c.version, fmt.Sprintf("nvrtc-builtins64_%d%d.dll", major, minor)} {
+		for _, name := range []string{"libnvrtc-builtins.so." + c.Version, fmt.Sprintf("nvrtc-builtins64_%d%d.dll", major, minor)} {
 			_, _ = native.Load(filepath.Join(filepath.Dir(lib.Path()), name)) // if it is needed, a compile says so
 		}
 	}
 	return c, lib.Bind(map[string]*uintptr{output + "Size": &c.imageSize, output: &c.image})
 }
 
-// key is all that the image of source depends on.
-func (c *compiler) key(source string) string {
-	return fmt.Sprintln("NVRTC", c.version, c.options, source)
+// Key is all that the image of source depends on.
+func (c *Compiler) Key(source string) string {
+	return fmt.Sprintln("NVRTC", c.Version, c.options, source)
 }
 
-// build returns a cubin or PTX.
-func (c *compiler) build(source string) (image []byte, err error) {
+// Build returns a cubin or PTX.
+func (c *Compiler) Build(source string) (image []byte, err error) {
 	native.KeepSignals(func() {
 		var program uintptr
 		text := native.CString(source)
@@ -106,7 +87,7 @@ func (c *compiler) build(source string) (image []byte, err error) {
 		}
 		if len(image) == 0 {
 			log := strings.Trim(string(fetch(program, c.logSize, c.log)), "\x00\n")
-			err = fmt.Errorf("NVRTC %s failed with error %d: %.2000s", c.version, code, log)
+			err = fmt.Errorf("NVRTC %s failed with error %d: %.2000s", c.Version, code, log)
 		}
 	})
 	return image, err
