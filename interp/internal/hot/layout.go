@@ -5,9 +5,8 @@ import (
 	"reflect"
 	"unsafe"
 
-	"golang.org/x/tools/go/ssa"
-
 	"github.com/kiln-nb/kiln/internal/ir"
+	"github.com/kiln-nb/kiln/interp/internal/typewalk"
 )
 
 // mostLeaves bounds a value that is copied whole. A larger one is used only where it lies.
@@ -92,7 +91,7 @@ func (a *analysis) hasPointers(t types.Type) bool {
 	return len(leaves) > mostLeaves // the rest are not known
 }
 
-func pointee(v ssa.Value) types.Type { return v.Type().Underlying().(*types.Pointer).Elem() }
+var pointee = typewalk.Pointee
 
 func basicInfo(t types.Type) types.BasicInfo {
 	if basic, ok := t.Underlying().(*types.Basic); ok {

@@ -8,17 +8,18 @@ import (
 
 	"github.com/kiln-nb/kiln/interp/internal/flat"
 	"github.com/kiln-nb/kiln/interp/internal/rt"
+	"github.com/kiln-nb/kiln/interp/internal/typewalk"
 )
 
 // maxLocal is the size of the largest variable that is kept in the frame, which every call clears whole.
 const maxLocal = 256
 
 func (f *function) isLocal(v *ssa.Alloc) bool {
-	return !v.Heap && f.types.Of(pointee(v)).Size <= maxLocal
+	return !v.Heap && f.types.Of(typewalk.Pointee(v)).Size <= maxLocal
 }
 
 func (f *function) allocLocal(v *ssa.Alloc, first ssa.Value) rt.Op {
-	return rt.AllocLocal(f.operand(v), f.Operand(flat.NewReg(f.types.Of(pointee(v)))), f.operand(first))
+	return rt.AllocLocal(f.operand(v), f.Operand(flat.NewReg(f.types.Of(typewalk.Pointee(v)))), f.operand(first))
 }
 
 func (f *function) instruction(instr ssa.Instruction) {
@@ -59,7 +60,7 @@ func (f *function) op(instr ssa.Instruction) rt.Op {
 		if f.isLocal(v) {
 			return f.allocLocal(v, nil)
 		}
-		return rt.Alloc(o(v), f.types.Of(pointee(v)))
+		return rt.Alloc(o(v), f.types.Of(typewalk.Pointee(v)))
 	case *ssa.Field:
 		return rt.Field(o(v), o(v.X), f.types.FieldOffset(v.X.Type(), v.Field))
 	case *ssa.Index:

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kiln-nb/kiln/internal/origin"
 	"github.com/kiln-nb/kiln/interp/internal/rt"
+	"github.com/kiln-nb/kiln/interp/internal/typewalk"
 )
 
 // A place is an address that the next instruction computes for itself, so that p.x or s[i].x is one step.
@@ -26,12 +27,12 @@ func (f *function) placeAt(address ssa.Value) place {
 
 func (f *function) fieldAddress(v *ssa.FieldAddr) {
 	p := f.placeAt(v.X)
-	p.Offset += f.types.FieldOffset(pointee(v.X), v.Field)
+	p.Offset += f.types.FieldOffset(typewalk.Pointee(v.X), v.Field)
 	f.takeAddress(v, p)
 }
 
 func (f *function) indexAddress(v *ssa.IndexAddr) {
-	f.takeAddress(v, place{rt.Place{Base: f.operand(v.X), Index: f.operand(v.Index), Stride: f.types.Of(pointee(v)).Size}, f.here})
+	f.takeAddress(v, place{rt.Place{Base: f.operand(v.X), Index: f.operand(v.Index), Stride: f.types.Of(typewalk.Pointee(v)).Size}, f.here})
 }
 
 func (f *function) takeAddress(v ssa.Value, p place) {
@@ -76,5 +77,5 @@ func (f *function) store(v *ssa.Store) {
 // isBlankField reports whether address is that of a field named _, which stays zero.
 func isBlankField(address ssa.Value) bool {
 	field, ok := address.(*ssa.FieldAddr)
-	return ok && pointee(field.X).Underlying().(*types.Struct).Field(field.Field).Name() == "_"
+	return ok && typewalk.Pointee(field.X).Underlying().(*types.Struct).Field(field.Field).Name() == "_"
 }

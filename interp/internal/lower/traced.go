@@ -14,6 +14,7 @@ import (
 	"github.com/kiln-nb/kiln/interp/internal/debug"
 	"github.com/kiln-nb/kiln/interp/internal/flat"
 	"github.com/kiln-nb/kiln/interp/internal/rt"
+	"github.com/kiln-nb/kiln/interp/internal/typewalk"
 )
 
 // A tracing is the state of lowering a cell again, for the debugger.
@@ -127,7 +128,7 @@ func (f *function) mark(instr ssa.Instruction) bool {
 }
 
 func (f *function) placeOf(name string, index int, pointer ssa.Value) debug.Place {
-	return debug.Place{Variable: &debug.Variable{Name: name, Index: index, Type: pointee(pointer), Held: f.types.Of(pointee(pointer))}, Pointer: f.operand(pointer)}
+	return debug.Place{Variable: &debug.Variable{Name: name, Index: index, Type: typewalk.Pointee(pointer), Held: f.types.Of(typewalk.Pointee(pointer))}, Pointer: f.operand(pointer)}
 }
 
 func (f *function) reach(fn *ssa.Function, s *debug.Statement) {

@@ -117,6 +117,3 @@ func (f *function) constant(value constant.Value, typ types.Type) flat.Reg {
 	}
 	return flat.Const(t, p)
 }
-
-// pointee returns the type that a value of pointer type points to.
-func pointee(v ssa.Value) types.Type { return v.Type().Underlying().(*types.Pointer).Elem() }

@@ -63,3 +63,8 @@ func Receiver(f *types.Func) *types.Named {
 	}
 	return Named(f.Signature().Recv().Type())
 }
+
+// Pointee returns the type that a value of pointer type points to.
+func Pointee(v interface{ Type() types.Type }) types.Type {
+	return v.Type().Underlying().(*types.Pointer).Elem()
+}
