@@ -6,10 +6,8 @@ import (
 	"go/types"
 	"os"
 	"runtime/debug"
-	"slices"
 	"strconv"
 	"time"
-	"weak"
 
 	"github.com/kiln-nb/kiln/internal/cell"
 	"github.com/kiln-nb/kiln/internal/display"
@@ -65,16 +63,6 @@ func (s host) Names() (names []magic.Name) {
 		names = append(names, name)
 	}
 	return names
-}
-
-// begin starts a cell's task, and remembers it for as long as a goroutine has it.
-func (s *session) begin() *rt.Task {
-	if len(s.tasks) == cap(s.tasks) {
-		s.tasks = slices.DeleteFunc(s.tasks, func(task weak.Pointer[rt.Task]) bool { return task.Value() == nil })
-	}
-	task := rt.Begin()
-	s.tasks = append(s.tasks, weak.Make(task))
-	return task
 }
 
 func (s host) Reset() {

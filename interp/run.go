@@ -3,7 +3,9 @@ package interp
 import (
 	"context"
 	"reflect"
+	"slices"
 	"time"
+	"weak"
 
 	"github.com/kiln-nb/kiln/internal/cell"
 	"github.com/kiln-nb/kiln/internal/device"
@@ -72,6 +74,16 @@ func (s *session) supervise(ctx context.Context, unit *check.Unit, result result
 		p.Trace = []rt.Location{{Body: &rt.Body{Source: unit.Cell}, Pos: at}}
 	}
 	return cell.Outcome{Err: panicError(p)}
+}
+
+// begin starts a cell's task, and remembers it for as long as a goroutine has it.
+func (s *session) begin() *rt.Task {
+	if len(s.tasks) == cap(s.tasks) {
+		s.tasks = slices.DeleteFunc(s.tasks, func(task weak.Pointer[rt.Task]) bool { return task.Value() == nil })
+	}
+	task := rt.Begin()
+	s.tasks = append(s.tasks, weak.Make(task))
+	return task
 }
 
 // repeatable returns a function that runs a linked cell from its start, and returns its final expression.

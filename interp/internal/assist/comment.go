@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kiln-nb/kiln/interp/internal/check"
 	"github.com/kiln-nb/kiln/interp/internal/source"
 	"github.com/kiln-nb/kiln/interp/internal/typewalk"
 )
@@ -21,7 +22,7 @@ func (a *Assistant) comment(obj types.Object, draft *source.Cell) string {
 	if obj.Pkg() == nil {
 		return libraryComment("builtin", keyOf(obj))
 	}
-	if obj.Pkg().Path() != mainPath {
+	if !check.FromCell(obj) {
 		return libraryComment(obj.Pkg().Path(), keyOf(obj))
 	}
 	for _, c := range append(slices.Clip(a.commented), draft) {

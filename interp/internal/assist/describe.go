@@ -19,21 +19,11 @@ var builtinSignatures = map[string]string{
 	"real": "(c C) F", "recover": "() any",
 }
 
-const mainPath = "main"
-
-// qualify names a package as a cell would.
-func qualify(pkg *types.Package) string {
-	if pkg.Path() == mainPath {
-		return ""
-	}
-	return pkg.Name()
-}
-
 func spell(t types.Type) string {
 	if t == nil || t == types.Typ[types.Invalid] {
 		return ""
 	}
-	return types.TypeString(t, qualify)
+	return types.TypeString(t, check.Qualify)
 }
 
 // describe returns obj's declaration, its doc comment, and what can be selected from it.
@@ -65,20 +55,20 @@ func declaration(obj types.Object) string {
 	case *types.Builtin:
 		return "func " + obj.Name() + builtinSignatures[obj.Name()]
 	case *types.Const:
-		return fmt.Sprintf("%s = %s", types.ObjectString(obj, qualify), obj.Val())
+		return fmt.Sprintf("%s = %s", types.ObjectString(obj, check.Qualify), obj.Val())
 	case *types.TypeName:
 		if st, ok := obj.Type().Underlying().(*types.Struct); ok && !obj.IsAlias() {
 			return "type " + spell(obj.Type()) + " struct {" + fieldLines(st) + "}"
 		}
 	}
-	return types.ObjectString(obj, qualify)
+	return types.ObjectString(obj, check.Qualify)
 }
 
 func fieldLines(st *types.Struct) string {
 	var lines strings.Builder
 	for field := range st.Fields() {
 		switch {
-		case !field.Exported() && field.Pkg().Path() != mainPath:
+		case !field.Exported() && !check.FromCell(field):
 		case field.Embedded():
 			fmt.Fprintf(&lines, "\t%s\n", spell(field.Type()))
 		default:

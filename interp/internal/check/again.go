@@ -24,7 +24,7 @@ func (c *checker) dropUnchangedTypes() {
 			decls = append(decls, decl)
 			for _, spec := range decl.Specs {
 				if spec, ok := spec.(*ast.TypeSpec); ok && !spec.Assign.IsValid() {
-					if old, ok := c.session.names[spec.Name.Name].(*types.TypeName); ok && fromCell(old) && !old.IsAlias() {
+					if old, ok := c.session.names[spec.Name.Name].(*types.TypeName); ok && FromCell(old) && !old.IsAlias() {
 						earlier[old.Name()] = old.Type().(*types.Named)
 					}
 				}
@@ -104,7 +104,7 @@ func (c *checker) findSame() {
 	latest := map[string]types.Object{}
 	pair := func(obj types.Object) {
 		old := cmp.Or(latest[obj.Name()], c.session.names[obj.Name()])
-		if fromCell(old) && reflect.TypeOf(old) == reflect.TypeOf(obj) && types.Identical(old.Type(), obj.Type()) {
+		if FromCell(old) && reflect.TypeOf(old) == reflect.TypeOf(obj) && types.Identical(old.Type(), obj.Type()) {
 			c.Same[obj] = old
 		}
 		latest[obj.Name()] = obj

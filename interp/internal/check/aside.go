@@ -26,24 +26,6 @@ func (s *Session) Aside(running *Unit, ran func(index int) bool) *Session {
 // Bind gives an object's name to it.
 func (s *Session) Bind(obj types.Object) { s.names[obj.Name()] = obj }
 
-// eachName visits what the cell declares, leaving out the variables whose declarations did not run.
-func (u *Unit) eachName(ran func(index int) bool, visit func(types.Object)) {
-	for _, obj := range u.imports {
-		visit(obj)
-	}
-	for _, name := range u.pkg.Scope().Names() {
-		obj := u.pkg.Scope().Lookup(name)
-		if _, isVar := obj.(*types.Var); !isVar && !Hidden(obj) {
-			visit(obj)
-		}
-	}
-	for i, v := range u.Vars {
-		if ran(i) {
-			visit(v.Var)
-		}
-	}
-}
-
 // Objects returns all that the cell declares, and that the checker made up for it.
 func (u *Unit) Objects() []types.Object {
 	objects := []types.Object{u.Reached}

@@ -159,7 +159,7 @@ func (c *checker) keyLiterals() (changed bool) {
 			t = p.Elem().Underlying()
 		}
 		st, _ := t.(*types.Struct)
-		if st == nil || st.NumFields() != len(lit.Elts) || !fromCell(st.Field(0)) || slices.ContainsFunc(lit.Elts, isKeyed) {
+		if st == nil || st.NumFields() != len(lit.Elts) || !FromCell(st.Field(0)) || slices.ContainsFunc(lit.Elts, isKeyed) {
 			continue
 		}
 		var keyed []ast.Expr

@@ -24,7 +24,7 @@ type genericType struct {
 // add notes the instances in t, which is part of the declaration of holder unless that is nil.
 func (x instanceIndex) add(t types.Type, holder *types.Named) {
 	typewalk.Walk(t, func(t types.Type) bool {
-		if named, ok := t.(*types.Named); ok && named.TypeArgs() != nil && fromCell(named.Obj()) {
+		if named, ok := t.(*types.Named); ok && named.TypeArgs() != nil && FromCell(named.Obj()) {
 			g := x[named.Origin()]
 			if g == nil {
 				g = &genericType{map[weak.Pointer[types.Named]]bool{}, map[*types.Named]bool{}}

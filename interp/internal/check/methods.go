@@ -31,7 +31,7 @@ func (c *checker) attachMethods() {
 			continue
 		}
 		named := receiverOf(m)
-		if named == nil || !fromCell(named.Obj()) || c.Declares(named.Obj()) {
+		if named == nil || !FromCell(named.Obj()) || c.Declares(named.Obj()) {
 			continue
 		}
 		c.attached = append(c.attached, decl)

@@ -191,7 +191,7 @@ func (s *Spot) literalFields() (fields []types.Object, keyed bool) {
 	}
 	all := fieldsOf(s.c.info.TypeOf(literal))
 	for _, field := range all {
-		if !given[field.Name()] && (field.Exported() || fromCell(field)) {
+		if !given[field.Name()] && (field.Exported() || FromCell(field)) {
 			fields = append(fields, field)
 		}
 	}

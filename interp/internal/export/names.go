@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/kiln-nb/kiln/interp/internal/lib/bound"
+	"github.com/kiln-nb/kiln/interp/internal/typewalk"
 )
 
 // An entity is something that cells declare, together with its later declarations as the same thing.
@@ -113,12 +114,12 @@ func (n *namer) importBlock() string {
 
 func receiver(obj types.Object) *types.TypeName {
 	if f, ok := obj.(*types.Func); ok && f.Signature().Recv() != nil {
-		return typeName(f.Signature().Recv().Type())
+		return typewalk.Receiver(f).Obj()
 	}
 	return nil
 }
 
-// typeName returns the name of T or *T, or nil.
+// typeName returns the name of T or *T, which may be an alias, or nil.
 func typeName(t types.Type) *types.TypeName {
 	if p, ok := t.(*types.Pointer); ok {
 		t = p.Elem()

@@ -19,12 +19,9 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/kiln-nb/kiln/internal/erased"
 	"github.com/kiln-nb/kiln/interp/internal/lib/bound"
-	"github.com/kiln-nb/kiln/interp/internal/lib/bound/kiln"
-	"github.com/kiln-nb/kiln/interp/internal/lib/bound/std"
 )
 
 //go:embed _shells/*.go
@@ -59,31 +56,6 @@ type pkg struct {
 func New(fset *token.FileSet, onShell ShellFunc) *Library {
 	return &Library{fset, map[string]*pkg{}, onShell, map[typeName]reflect.Type{}, map[reflect.Type]bool{}, map[string]string{}}
 }
-
-var catalogue = sync.OnceValue(func() map[string]*bound.Package {
-	all := map[string]*bound.Package{}
-	for _, set := range [][]bound.Package{std.Packages, kiln.Packages} {
-		for i := range set {
-			all[set[i].Path] = &set[i]
-		}
-	}
-	return all
-})
-
-var pathsByName = sync.OnceValue(func() map[string][]string {
-	paths := map[string][]string{"unsafe": {"unsafe"}}
-	for path, p := range catalogue() {
-		if !p.Hidden {
-			paths[p.Name] = append(paths[p.Name], path)
-			slices.Sort(paths[p.Name])
-		}
-	}
-	paths["rand"] = []string{"math/rand/v2"}
-	return paths
-})
-
-// Paths returns the packages that name may stand for in a cell that has not imported it.
-func Paths(name string) []string { return pathsByName()[name] }
 
 // Import returns the package that a cell gets by importing path.
 func (l *Library) Import(path string) (*types.Package, error) {
@@ -151,15 +123,20 @@ func (l *Library) load(path string) (*types.Package, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &pkg{checked, map[string]any{}}
-	for pair := range slices.Chunk(described.Symbols, 2) {
-		p.bind(pair[0].(string), pair[1])
-	}
-	l.packages[path] = p
+	l.add(checked, described.Symbols)
 	if info != nil {
 		l.onShell(files[1], info)
 	}
 	return checked, nil
+}
+
+// add gives a checked package its symbols, which are as in bound.Package.
+func (l *Library) add(checked *types.Package, symbols []any) {
+	p := &pkg{checked, map[string]any{}}
+	for pair := range slices.Chunk(symbols, 2) {
+		p.bind(pair[0].(string), pair[1])
+	}
+	l.packages[checked.Path()] = p
 }
 
 func (p *pkg) bind(name string, symbol any) {

@@ -41,9 +41,6 @@ func AddModules(list []*Module, paths map[string]string) {
 	}
 }
 
-// BuiltIn reports whether a package was described when Kiln was built.
-func BuiltIn(path string) bool { return path == "unsafe" || catalogue()[path] != nil }
-
 // Described reports whether a package's types are known.
 func Described(path string) bool {
 	_, added := modules.Load(path)
@@ -103,11 +100,7 @@ func (l *Library) loadModule(m *Module) (*types.Package, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &pkg{Package: checked, symbols: map[string]any{}}
-	for pair := range slices.Chunk(m.Symbols, 2) {
-		p.bind(pair[0].(string), pair[1])
-	}
-	l.packages[m.Path] = p
+	l.add(checked, m.Symbols)
 	for _, file := range files[1:] {
 		l.onShell(file, info)
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/kiln-nb/kiln/interp/internal/source"
 )
 
-// MaxMagics is the most magics that one cell may hold.
-const MaxMagics = 1000
+// maxMagics is the most magics that one cell may hold.
+const maxMagics = 1000
 
 // A Host is the session that magics act on.
 type Host interface {
@@ -93,8 +93,8 @@ func (r *run) validate() error {
 		m, rest := lookup(p.Magic), r.rest[i+1:]
 		var err error
 		switch count++; {
-		case count > MaxMagics:
-			err = fmt.Errorf("a cell may hold at most %d magics", MaxMagics)
+		case count > maxMagics:
+			err = fmt.Errorf("a cell may hold at most %d magics", maxMagics)
 		case m == nil:
 			err = unknown(p.Magic)
 		case m.args == "" && p.Text != "":

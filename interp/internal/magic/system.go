@@ -51,14 +51,6 @@ func environment(_ *run, args string) error {
 	return os.Setenv(args[:end], unquote(strings.TrimSpace(value)))
 }
 
-// unquote removes the quotes that a shell would need around s.
-func unquote(s string) string {
-	if len(s) >= 2 && (s[0] == '"' || s[0] == '\'') && strings.IndexByte(s[1:], s[0]) == len(s)-2 {
-		return s[1 : len(s)-1]
-	}
-	return s
-}
-
 // expandPath removes quotes, and replaces a leading ~.
 func expandPath(path string) (string, error) {
 	path = unquote(path)

@@ -2,11 +2,9 @@
 package magic
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/kiln-nb/kiln/interp/internal/check"
 )
@@ -135,25 +133,4 @@ func unknown(name string) error {
 		return fmt.Errorf("there is no magic %.40s; %%help lists them", name)
 	}
 	return fmt.Errorf("there is no magic %s; did you mean %s?", name, nearest)
-}
-
-// columns collects rows, to print them aligned.
-type columns []string
-
-func (c *columns) row(cells ...string) { *c = append(*c, strings.Join(cells, "\t")+"\n") }
-
-func (c columns) print() error {
-	var text strings.Builder
-	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	_, err := w.Write([]byte(strings.Join(c, "")))
-	err = errors.Join(err, w.Flush())
-	for line := range strings.Lines(text.String()) {
-		fmt.Println(strings.TrimRight(line, " \n"))
-	}
-	return err
-}
-
-func firstLine(s string) string {
-	line, _, _ := strings.Cut(s, "\n")
-	return line
 }

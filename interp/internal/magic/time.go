@@ -3,9 +3,7 @@ package magic
 import (
 	"flag"
 	"fmt"
-	"io"
 	"math"
-	"strings"
 	"time"
 )
 
@@ -102,22 +100,4 @@ func seconds(s float64) string {
 		s *= 1000
 	}
 	return fmt.Sprintf("%.3g ns", s)
-}
-
-func parseFlags(flags *flag.FlagSet, args string) error {
-	words := strings.Fields(args)
-	for i, word := range words {
-		if name, value, ok := strings.Cut(word, "="); ok {
-			word = name + "=" + unquote(value)
-		}
-		words[i] = unquote(word)
-	}
-	flags.SetOutput(io.Discard)
-	if err := flags.Parse(words); err != nil {
-		return usageError(err.Error())
-	}
-	if flags.NArg() > 0 {
-		return usageError(fmt.Sprintf("unexpected %q; code goes on the lines below", flags.Arg(0)))
-	}
-	return nil
 }

@@ -24,8 +24,6 @@ type local struct{ dir, as string }
 
 const overlayFile = "overlay.json"
 
-func isFolder(target string) bool { return modfile.IsDirectoryPath(target) }
-
 // actual returns the path under which a package is built.
 func (s state) actual(pkg string) string {
 	owner := ""

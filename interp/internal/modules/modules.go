@@ -18,6 +18,8 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/mod/modfile"
+
 	"github.com/kiln-nb/kiln/interp/internal/lib"
 )
 
@@ -57,7 +59,7 @@ func Get(ctx context.Context, target string) error {
 	mutex.Lock()
 	defer mutex.Unlock()
 	return inWorkspace(ctx, os.Stdout, func(w *workspace) error {
-		if isFolder(target) {
+		if modfile.IsDirectoryPath(target) {
 			return w.getLocal(target)
 		}
 		return w.getRemote(target)
@@ -72,7 +74,7 @@ func Provide(ctx context.Context, imports func() []string, progress io.Writer) e
 	if current.goMod == nil {
 		return nil
 	}
-	file, err := parseGoMod("go.mod", current.goMod)
+	file, err := modfile.Parse("go.mod", current.goMod, nil)
 	if err != nil {
 		return err
 	}

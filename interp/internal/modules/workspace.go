@@ -146,17 +146,13 @@ func (w *workspace) build(command string, args ...string) ([]byte, error) {
 	return w.goCommand(append(all, args...)...)
 }
 
-func parseGoMod(name string, text []byte) (*modfile.File, error) {
-	return modfile.Parse(name, text, nil)
-}
-
 func readGoMod(dir string) (*modfile.File, error) {
 	name := filepath.Join(dir, "go.mod")
 	text, err := os.ReadFile(name)
 	if err != nil {
 		return nil, err
 	}
-	return parseGoMod(name, text)
+	return modfile.Parse(name, text, nil)
 }
 
 func (w *workspace) readGoMod() (*modfile.File, error) { return readGoMod(w.dir) }

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/kiln-nb/kiln/internal/notebook"
+	"github.com/kiln-nb/kiln/interp/internal/check"
 )
 
 var (
@@ -60,9 +61,7 @@ func Translate(code string, lookup func(name string) types.Object) (string, erro
 	return out, nil
 }
 
-func typeText(t types.Type) string {
-	return types.TypeString(t, func(p *types.Package) string { return strings.TrimSuffix(p.Name(), "main") })
-}
+func typeText(t types.Type) string { return types.TypeString(t, check.Qualify) }
 
 type reader struct{ rest []string }
 

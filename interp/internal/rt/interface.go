@@ -159,6 +159,12 @@ func missingMethod(have, want reflect.Type) string {
 	return ""
 }
 
+var substituteMethods = map[reflect.Type]map[string]any{}
+
+// SubstituteMethods replaces methods of a compiled type, by name, in calls
+// through an interface. It must be called from an init function.
+func SubstituteMethods(t reflect.Type, methods map[string]any) { substituteMethods[t] = methods }
+
 func compiledMethod(v any, name string) reflect.Value {
 	if _, ok := v.(reflect.Type); ok && reflectMethods[name] != nil {
 		return reflect.ValueOf(reflectMethods[name])

@@ -17,7 +17,7 @@ func (fr *Frame) Allowance() (depth int, stopped *atomic.Bool) {
 // FailWithin fails the frame with what raise panics with or, if that is nil, for its cell having been stopped.
 // trace has the calls that were in progress, innermost first, and ends with the frame itself.
 func (fr *Frame) FailWithin(trace []Location, raise func()) {
-	p := fr.thread.task.newPanic()
+	p := fr.thread.task.Cause()
 	if raise != nil {
 		p = fr.thread.try(raise)
 	} else {

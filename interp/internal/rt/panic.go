@@ -63,7 +63,7 @@ func (fr *Frame) fail(p *Panic) {
 	fr.Failed = true
 }
 
-func (fr *Frame) interrupt() { fr.fail(fr.thread.task.newPanic()) }
+func (fr *Frame) interrupt() { fr.fail(fr.thread.task.Cause()) }
 
 // caught fails the frame with what recover returned, which is nil during runtime.Goexit.
 func (fr *Frame) caught(value any) {
@@ -85,7 +85,7 @@ func (t *thread) panicOf(value any) *Panic {
 	}
 	if err, ok := value.(error); ok && errors.Is(err, interrupt.Err) {
 		t.mustStop() // starts the deferred calls' grace
-		return t.task.newPanic()
+		return t.task.Cause()
 	}
 	return &Panic{Value: value}
 }

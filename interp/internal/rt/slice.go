@@ -74,13 +74,6 @@ func sliceFault(s sliceHeader, lo, hi, end int, threeIndices, array bool) {
 	_ = s.bounds()[lo:hi]
 }
 
-func (o Operand) intOr(fr *Frame, absent int) int {
-	if !o.present() {
-		return absent
-	}
-	return o.int(fr)
-}
-
 // maxAlloc is the size in bytes above which Go's make panics.
 const maxAlloc = min(1<<48, math.MaxInt)
 

@@ -39,3 +39,14 @@ func RecordPC() *uintptr {
 	}
 	return new(uintptr)
 }
+
+// Callers returns the user's frames on the calling goroutine, innermost first.
+func Callers() []Location {
+	var p Panic
+	if t := currentThread(); t != nil {
+		for fr := t.top; fr != nil; fr = fr.Parent {
+			p.passThrough(fr)
+		}
+	}
+	return p.Trace
+}

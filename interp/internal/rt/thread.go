@@ -11,67 +11,6 @@ import (
 	"github.com/petermattis/goid"
 )
 
-// A Task is one run of a cell, with the goroutines that it starts. They outlive
-// the cell unless it is stopped.
-type Task struct {
-	stopped atomic.Bool
-	done    chan struct{}
-	once    sync.Once
-	cause   Panic
-
-	casualties atomic.Int64
-	watch      *time.Timer
-}
-
-// running is the task that gets the goroutines which compiled code starts.
-var running atomic.Pointer[Task]
-
-var idle = &Task{cause: Panic{Kind: Stopped}}
-
-// Begin returns the task of a cell that is about to run.
-func Begin() *Task {
-	task := NewTask()
-	running.Store(task)
-	task.watch = time.AfterFunc(watchInterval, task.watchMemory)
-	return task
-}
-
-// End notes that the task's cell is over.
-func (task *Task) End() {
-	running.CompareAndSwap(task, nil)
-	task.watch.Stop()
-}
-
-// Stop makes the task's goroutines unwind with the given kind of panic.
-func (task *Task) Stop(kind Kind, value any) {
-	task.once.Do(func() {
-		task.cause = Panic{Kind: kind, Value: value}
-		task.stopped.Store(true)
-		close(task.done)
-	})
-}
-
-// Stopped is closed once the task has been stopped.
-func (task *Task) Stopped() <-chan struct{} { return task.done }
-
-// Cause returns why a stopped task was stopped.
-func (task *Task) Cause() *Panic { return task.newPanic() }
-
-func (task *Task) newPanic() *Panic {
-	if !task.stopped.Load() {
-		return &Panic{Kind: Stopped}
-	}
-	return &Panic{Kind: task.cause.Kind, Value: task.cause.Value}
-}
-
-// Do calls f, which may call interpreted functions, as part of the task.
-// It returns the panic that ended f, if any.
-func (task *Task) Do(f func()) *Panic {
-	t := task.attach()
-	defer t.detach()
-	return t.try(f)
-}
-
 // A thread is the runtime's state for one goroutine.
 type thread struct {
 	id       int64
@@ -124,12 +63,8 @@ func currentThread() *thread {
 	return t
 }
 
-func runningTask() *Task {
-	if task := running.Load(); task != nil {
-		return task
-	}
-	return idle
-}
+// Quiet reports whether no goroutine is running interpreted code.
+func Quiet() bool { return threadCount.Load() == 0 }
 
 // Propagate calls f on a goroutine whose panics compiled code hands on to
 // interpreted code, as iter.Pull does. Elsewhere they would be reported and dropped.
@@ -200,7 +135,7 @@ func Sleep(d time.Duration) {
 	case <-timer.C:
 	case <-t.task.done:
 		t.mustStop()
-		t.throw(t.task.newPanic())
+		t.throw(t.task.Cause())
 	}
 }
 

@@ -26,6 +26,3 @@ func (fr *Frame) Panic() *Panic { return fr.panic }
 
 // Pointer returns the value of an operand that is one.
 func (o Operand) Pointer(fr *Frame) unsafe.Pointer { return *ref[unsafe.Pointer](o, fr) }
-
-// NewTask returns a task for code that runs beside a cell.
-func NewTask() *Task { return &Task{done: make(chan struct{})} }

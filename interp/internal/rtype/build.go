@@ -33,7 +33,7 @@ func (tab *Table) build(e *entry) {
 			tab.declare(e, t.Obj().Pkg().Path(), tab.nameOf(e))
 		}
 	case *types.Struct:
-		if r := tab.literal(t, tab.reflect); methodsOf(types.NewPointer(t)).Len() == 0 {
+		if r := tab.literal(t, tab.reflect); types.NewMethodSet(types.NewPointer(t)).Len() == 0 {
 			tab.set(e, r)
 		} else {
 			tab.declare(e, "", r.String()) // only a named reflect type has room for methods
@@ -69,9 +69,9 @@ func (tab *Table) declare(e *entry, path, name string) {
 	t := current(e.goType)
 	r := reflectx.NamedTypeOf(path, name, tab.standIn(t.Underlying()))
 	rehash(r)
-	all := methodsOf(types.NewPointer(t)).Len()
+	all := types.NewMethodSet(types.NewPointer(t)).Len()
 	if all > 0 {
-		r = reflectx.NewContext().NewMethodSet(r, methodsOf(t).Len(), all)
+		r = reflectx.NewContext().NewMethodSet(r, types.NewMethodSet(t).Len(), all)
 		rehash(reflect.PointerTo(r))
 		if path == "" { // reflectx has taken the text for a qualified name
 			unname(r, name)

@@ -14,8 +14,6 @@ import (
 	"github.com/kiln-nb/kiln/interp/internal/rt"
 )
 
-func methodsOf(t types.Type) *types.MethodSet { return types.NewMethodSet(t) }
-
 // MethodKey returns the key under which calls through interfaces find m.
 func (tab *Table) MethodKey(m *types.Func) rt.MethodKey {
 	return rt.MethodKey{Name: m.Id(), Signature: tab.Of(m.Type())}
@@ -33,7 +31,7 @@ func (tab *Table) InstallMethods(slot func(*types.Selection) *rt.Func) (publish 
 		var entries [2][]reflect.Value // for the exported methods of each receiver, which are in order of name
 		for i, receiver := range []types.Type{value, pointer} {
 			t := tab.Of(receiver)
-			for sel := range methodsOf(receiver).Methods() {
+			for sel := range types.NewMethodSet(receiver).Methods() {
 				m, f := sel.Obj().(*types.Func), slot(sel)
 				var key rt.MethodKey
 				tab.onBehalfOf(e, func() { key = tab.MethodKey(m) })

@@ -96,3 +96,11 @@ func (e Error) Error() string {
 type Errors []Error
 
 func (e Errors) Error() string { return e[0].Error() }
+
+// Release takes a cell that will not run out of the set that it was parsed into.
+func (c *Cell) Release(fset *token.FileSet) {
+	for _, f := range c.files {
+		fset.RemoveFile(f)
+	}
+	c.files = nil
+}

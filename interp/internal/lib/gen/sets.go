@@ -18,7 +18,7 @@ import (
 	"github.com/kiln-nb/kiln/interp/internal/lib/surface"
 )
 
-// public lists the packages of Kiln that cells may import. Those that do not exist are skipped.
+// public lists the packages of Kiln that cells may import.
 var public = []string{"devices", "tensor", "tensor/dist", "tensor/field", "tensor/nn", "tensor/optim", "viz"}
 
 // leftOut matches standard packages that are private, absent on some platform,
@@ -66,9 +66,6 @@ func generateKiln(libDir string) (map[string][]byte, error) {
 	var paths, helpers []string
 	shells := map[string]*ast.File{}
 	for _, dir := range public {
-		if sources, _ := filepath.Glob(filepath.Join(libDir, "../../..", dir, "*.go")); len(sources) == 0 {
-			continue
-		}
 		path := bound.Module + "/" + dir
 		paths = append(paths, path)
 		file := bound.ShellFile(path)
