@@ -1,42 +1,57 @@
 package lib
 
 import (
-	"sync"
+	"bytes"
+	"errors"
+	"flag"
+	"math"
+	"os"
+	"strings"
 
 	"github.com/kiln-nb/kiln/interp/internal/rt"
 )
 
-// substitutes replaces, by full name, the library functions that would end the
-// process or that an interrupt could not stop.
+// substitutes replaces, by full name, the library functions that would end the process, that an
+// interrupt could not stop, or that would show the interpreter's stack. Other files add to it.
 var substitutes = map[string]any{
 	"os.Exit":                 rt.Exit,
 	"(reflect.Value).Methods": rt.ValueMethods,
 	"time.Sleep":              rt.Sleep,
-	"(*sync.Mutex).Lock":      func(m *sync.Mutex) { lock(m.TryLock, m.Lock, m.Unlock) },
-	"(*sync.RWMutex).Lock":    func(m *sync.RWMutex) { lock(m.TryLock, m.Lock, m.Unlock) },
-	"(*sync.RWMutex).RLock":   func(m *sync.RWMutex) { lock(m.TryRLock, m.RLock, m.RUnlock) },
-	"(*sync.Mutex).Unlock":    func(m *sync.Mutex) { unlock(m.TryLock, m.Unlock, m.Unlock, "unlock of unlocked mutex") },
-	"(*sync.RWMutex).Unlock":  func(m *sync.RWMutex) { unlock(m.TryRLock, m.RUnlock, m.Unlock, "Unlock of unlocked RWMutex") },
-	"(*sync.RWMutex).RUnlock": func(m *sync.RWMutex) { unlock(m.TryLock, m.Unlock, m.RUnlock, "RUnlock of unlocked RWMutex") },
+	"flag.Parse":              func() { _ = parseFlags(flag.CommandLine, os.Args[min(1, len(os.Args)):]) },
+	"(*flag.FlagSet).Parse":   parseFlags,
+	"strings.Repeat":          repeat(strings.Repeat),
+	"bytes.Repeat":            repeat(bytes.Repeat),
+	"(*strings.Builder).Grow": func(b *strings.Builder, n int) { rt.Reserve(n-(b.Cap()-b.Len()), 1); b.Grow(n) },
+	"(*bytes.Buffer).Grow":    growBuffer,
 }
 
-// lock gives the lock back if it arrives after its cell was interrupted.
-func lock(try func() bool, acquire, release func()) {
-	if try() {
-		return
+// parseFlags ends the cell where the flags would end the process.
+func parseFlags(flags *flag.FlagSet, args []string) error {
+	if flags.ErrorHandling() != flag.ExitOnError {
+		return flags.Parse(args)
 	}
-	acquire()
-	if rt.Interrupted() {
-		release()
-		rt.Stop()
+	flags.Init(flags.Name(), flag.ContinueOnError)
+	defer flags.Init(flags.Name(), flag.ExitOnError)
+	if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
+		rt.Exit(0)
+	} else if err != nil {
+		rt.Exit(2)
 	}
+	return nil
 }
 
-// unlock turns the release of a free lock, which would end the process, into a failed cell.
-func unlock(try func() bool, undo, release func(), fault string) {
-	if try() {
-		undo()
-		rt.Fatal("sync: " + fault)
+func growBuffer(b *bytes.Buffer, n int) {
+	if int64(n) < 1<<48 { // otherwise it panics with ErrTooLarge
+		rt.Reserve(n-b.Available(), 1)
 	}
-	release()
+	b.Grow(n)
+}
+
+func repeat[S string | []byte](original func(S, int) S) func(S, int) S {
+	return func(s S, count int) S {
+		if len(s) > 0 && count <= math.MaxInt/len(s) { // otherwise it panics
+			rt.Reserve(count, uintptr(len(s)))
+		}
+		return original(s, count)
+	}
 }
