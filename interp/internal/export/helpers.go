@@ -56,7 +56,11 @@ func ${mayFail}(cell func()) {
 }`,
 
 	"shell": `func ${shell}(line string) {
-	command := ${os/exec}.Command("sh", "-c", line)
+	name, err := ${os/exec}.LookPath("bash")
+	if err != nil {
+		name = "sh"
+	}
+	command := ${os/exec}.Command(name, "-c", line)
 	command.Stdout, command.Stderr = ${os}.Stdout, ${os}.Stderr
 	${must}(command.Run())
 }`,
