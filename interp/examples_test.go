@@ -159,7 +159,7 @@ const exampleFileVariable = "KILN_TEST_EXAMPLES"
 
 // runApart runs a package's examples as go test would: in its folder, and in a
 // process of their own, since they change global state. It returns their faults.
-func runApart(t *testing.T, dir string, examples []example) (faults []string) {
+func runApart(t *testing.T, root, dir string, examples []example) (faults []string) {
 	file := filepath.Join(t.TempDir(), "examples.json")
 	writeJSON(t, file, examples)
 	self, err := os.Executable()
@@ -167,8 +167,8 @@ func runApart(t *testing.T, dir string, examples []example) (faults []string) {
 		t.Fatal(err)
 	}
 	child := exec.Command(self, "-test.run=^TestStandardExamples$")
-	// The tests of package time choose this zone.
-	child.Dir, child.Env = dir, append(os.Environ(), exampleFileVariable+"="+file, "TZ=America/Los_Angeles")
+	// The tests of package time choose this zone, and go/importer needs a root, which -trimpath leaves out.
+	child.Dir, child.Env = dir, append(os.Environ(), exampleFileVariable+"="+file, "TZ=America/Los_Angeles", "GOROOT="+root)
 	if output, err := child.CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v\n%s", dir, err, output)
 	}
@@ -207,14 +207,18 @@ func readJSON(t *testing.T, file string, value any) {
 	}
 }
 
-// eachStandardPackage visits the public packages of the installed Go distribution.
-func eachStandardPackage(t *testing.T, visit func(dir, path string)) {
+func goRoot(t *testing.T) string {
 	root, err := exec.Command("go", "env", "GOROOT").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
-	src := filepath.Join(strings.TrimSpace(string(root)), "src")
-	err = fs.WalkDir(os.DirFS(src), ".", func(path string, d fs.DirEntry, err error) error {
+	return strings.TrimSpace(string(root))
+}
+
+// eachStandardPackage visits the public packages of a Go distribution.
+func eachStandardPackage(t *testing.T, root string, visit func(dir, path string)) {
+	src := filepath.Join(root, "src")
+	err := fs.WalkDir(os.DirFS(src), ".", func(path string, d fs.DirEntry, err error) error {
 		switch {
 		case err != nil || !d.IsDir():
 			return err
@@ -237,10 +241,10 @@ func TestStandardExamples(t *testing.T) {
 	if testing.Short() {
 		t.Skip("runs hundreds of programs")
 	}
-	total, passed := 0, 0
+	root, total, passed := goRoot(t), 0, 0
 	unseen := maps.Clone(exampleExceptions)
 	maps.Copy(unseen, examplesNotRun)
-	eachStandardPackage(t, func(dir, path string) {
+	eachStandardPackage(t, root, func(dir, path string) {
 		examples := slices.DeleteFunc(harvest(t, dir, path), func(e example) bool {
 			total++
 			delete(unseen, e.Name)
@@ -253,7 +257,7 @@ func TestStandardExamples(t *testing.T) {
 		if len(examples) == 0 {
 			return
 		}
-		for i, fault := range runApart(t, dir, examples) {
+		for i, fault := range runApart(t, root, dir, examples) {
 			name := examples[i].Name
 			switch excepted := exampleExceptions[name] != ""; {
 			case fault == "" && excepted:

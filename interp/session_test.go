@@ -12,6 +12,7 @@ import (
 	"github.com/kiln-nb/kiln/internal/display"
 	"github.com/kiln-nb/kiln/internal/interrupt"
 	"github.com/kiln-nb/kiln/internal/origin"
+	"github.com/kiln-nb/kiln/interp/internal/flat"
 	"github.com/kiln-nb/kiln/interp/internal/source"
 )
 
@@ -139,8 +140,11 @@ func TestInstancesForOldTypesFollowTheirFunction(t *testing.T) {
 }
 
 func TestTypesCanBeDeclaredWithoutEnd(t *testing.T) {
-	// This needs more entry points than reflectx has, for each way of passing a receiver.
-	const cells, code = 2000, `type T struct{ f%d *int }
+	if runtime.GOARCH != "amd64" || runtime.GOOS != "linux" && runtime.GOOS != "darwin" {
+		t.Skip("here a session has room for only so many methods")
+	}
+	// The code has each way of passing a receiver. Half way, the entry points that reflectx has are used up.
+	const cells, code = 200, `type T struct{ f%d *int }
 func (T) String() string { return "%[1]d" }
 func (T) A() {}
 func (T) B() {}
@@ -152,16 +156,37 @@ kept = append(kept, T{}, &T{}, U{a: %[1]d}, &V{})
 _ = fmt.Sprint(T{})`
 	s := newSession(t)
 	mustRun(t, s, "var kept []any")
-	before := liveMegabytes()
 	var want strings.Builder
-	for i := range cells {
-		mustRun(t, s, fmt.Sprintf(code, i))
-		want.WriteString(strings.Repeat(fmt.Sprint(i, " "), 4))
+	declare := func(from, to int) {
+		for i := from; i < to; i++ {
+			mustRun(t, s, fmt.Sprintf(code, i))
+			want.WriteString(strings.Repeat(fmt.Sprint(i, " "), 4))
+		}
+		for range 1000 { // as later cells would, free what is kept only for a while
+			flat.Sweep()
+		}
 	}
-	if each := (liveMegabytes() - before) * 1024 / cells; each > 80 {
+	declare(0, cells/2)
+	useUpEntryPoints(t)
+	before := liveMegabytes()
+	declare(cells/2, cells)
+	if each := (liveMegabytes() - before) * 1024 / (cells / 2); each > 80 {
 		t.Errorf("a cell of three types keeps %.0f kB", each)
 	}
 	if got := execute(t, s, 1, &scriptCell{code: `for _, v := range kept { fmt.Print(v, " ") }`}); got["out"] != want.String() {
 		t.Errorf("earlier values print %.100s...%s", got["out"], got["error"])
+	}
+}
+
+// useUpEntryPoints declares more methods than reflectx has room for. One with a value receiver takes two places.
+func useUpEntryPoints(t *testing.T) {
+	const places, perType = 512 + 8192, 100
+	code := "type W struct{ a, f%d int }\n"
+	for i := range perType {
+		code += fmt.Sprintf("func (W) M%d() {}\n", i)
+	}
+	s := newSession(t)
+	for i := range places/(2*perType) + 1 {
+		mustRun(t, s, fmt.Sprintf(code, i)+"_ = any(W{})")
 	}
 }
