@@ -39,7 +39,7 @@ type linked struct {
 func (k *link) remember() *record {
 	outlivesCell := false
 	for fn, body := range k.lowered {
-		outlivesCell = outlivesCell || body.Source != nil && body.Name != "" && !isLoopBody(fn)
+		outlivesCell = outlivesCell || isCallable(body) && !isLoopBody(fn)
 	}
 	if k.unit.Cell.Whole == "" || !outlivesCell && k.debugger == nil {
 		return nil
@@ -60,13 +60,16 @@ func (k *link) remember() *record {
 	return r
 }
 
+// isCallable reports whether a body is the user's and can be called after its cell has ended, as the cell's statements cannot.
+func isCallable(body *rt.Body) bool { return body.Source != nil && body.Name != "" }
+
 // prune drops the records of cells whose functions have all been replaced or collected.
 // Go never frees the methods of a type that has been replaced, so those do not count.
 func (l *Linker) prune() {
 	l.records = slices.DeleteFunc(l.records, func(r *record) bool {
 		for _, all := range r.functions {
 			for _, f := range all {
-				if _, plain := f.current(); plain != nil && plain.Source != nil && (f.receiver == nil || !l.mentionsRetired(f.receiver)) {
+				if _, plain := f.current(); plain != nil && isCallable(plain) && (f.receiver == nil || !l.mentionsRetired(f.receiver)) {
 					return false
 				}
 			}
