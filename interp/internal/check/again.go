@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kiln-nb/kiln/internal/origin"
 	"github.com/kiln-nb/kiln/interp/internal/typewalk"
 )
 
@@ -87,6 +88,10 @@ func definition(named *types.Named) (parts []any) {
 				parts = append(parts, t.Obj())
 			case *types.Alias:
 				parts = append(parts, t.Rhs().String())
+			case *types.Struct: // compiled structs with hidden fields all read alike
+				if t.NumFields() > 0 && !FromCell(t.Field(0)) {
+					parts = append(parts, t.Field(0).Origin())
+				}
 			}
 			return true
 		})
@@ -97,6 +102,48 @@ func definition(named *types.Named) (parts []any) {
 	}
 	add(named.Underlying())
 	return parts
+}
+
+// refuseReplacedOperands finds the constants and types that take the length or size of a variable which a
+// statement above them has declared again. They are checked outside the statements, and would get the earlier one's.
+func (c *checker) refuseReplacedOperands() {
+	replaced := map[types.Object]origin.Pos{}
+	for _, id := range slices.Backward(c.declared) {
+		if old, ok := c.session.names[id.Name].(*types.Var); ok && c.Same[c.info.Defs[id]] != old {
+			replaced[old] = c.Cell.Pos(id.Pos())
+		}
+	}
+	for _, decl := range c.others {
+		if decl, ok := decl.(*ast.GenDecl); !ok || decl.Tok == token.VAR {
+			continue
+		}
+		for n := range ast.Preorder(decl) {
+			id, _ := n.(*ast.Ident)
+			if at, ok := replaced[c.info.Uses[id]]; ok && at < c.Cell.Pos(id.Pos()) {
+				c.errorf(id.Pos(), "constants and types cannot use %s, which a statement of their cell declares; move this to the next cell", id.Name)
+			}
+		}
+	}
+}
+
+// assignAtOnce turns the statement `var a, b = b, a` into an assignment. go/ssa would store
+// a before it reads the earlier a, and if their types are the same they are one variable.
+func assignAtOnce(statements []ast.Stmt) {
+	for i, stmt := range statements {
+		specs := valueSpecs(varDecl(stmt))
+		if !slices.ContainsFunc(specs, func(spec *ast.ValueSpec) bool { return len(spec.Values) > 1 }) {
+			continue
+		}
+		block := &ast.BlockStmt{Lbrace: stmt.Pos(), Rbrace: stmt.End() - 1}
+		for _, spec := range specs {
+			define := &ast.AssignStmt{TokPos: spec.Pos(), Tok: token.DEFINE, Rhs: spec.Values}
+			for _, id := range spec.Names {
+				define.Lhs = append(define.Lhs, id)
+			}
+			block.List = append(block.List, define)
+		}
+		statements[i] = block
+	}
 }
 
 // findSame pairs the cell's variables and functions with earlier ones of the same name and type.

@@ -26,7 +26,7 @@ const (
 // are at that point. Its outermost variables become package variables afterwards.
 type arrangement struct {
 	body     *ast.FuncDecl
-	last     *ast.BlockStmt // of the body; it ends with varsHook
+	blocks   []*ast.BlockStmt // of the body, each inside the one before; the last ends with varsHook
 	methods  []*ast.FuncDecl
 	others   []ast.Decl
 	whole    bool // a whole program: it has main and no statements
@@ -111,7 +111,10 @@ func mentions(exprs []ast.Expr, name string) bool {
 }
 
 func (a *arrangement) buildBody(braces *ast.BlockStmt, statements []ast.Stmt, showLast bool) {
-	newBlock := func() *ast.BlockStmt { return &ast.BlockStmt{Lbrace: braces.Lbrace, Rbrace: braces.Rbrace} }
+	newBlock := func() *ast.BlockStmt {
+		a.blocks = append(a.blocks, &ast.BlockStmt{Lbrace: braces.Lbrace, Rbrace: braces.Rbrace})
+		return a.blocks[len(a.blocks)-1]
+	}
 	block := newBlock()
 	a.body = funcDecl(bodyName, block)
 	block.List = append(block.List, a.markReached(0, braces.Lbrace))
@@ -145,7 +148,6 @@ func (a *arrangement) buildBody(braces *ast.BlockStmt, statements []ast.Stmt, sh
 		}
 	}
 	block.List = append(block.List, a.markReached(1, braces.Rbrace), &ast.ExprStmt{X: ident(varsHook, braces.Rbrace)})
-	a.last = block
 	if finalAt >= 0 {
 		a.final = &block.List[finalAt]
 	}

@@ -41,6 +41,7 @@ func (s *Session) Check(cell *source.Cell, instances InstancesFunc) (*Unit, erro
 	}
 	if len(c.errs) == 0 {
 		c.findSame()
+		c.refuseReplacedOperands()
 		c.instantiateAgain(instances)
 	}
 	if len(c.errs) > 0 {
@@ -183,7 +184,8 @@ func isKeyed(e ast.Expr) bool {
 
 // promote finishes the checked syntax: it fills in the variables, and has the final expression assigned to Results.
 func (c *checker) promote() {
-	c.last.List = c.last.List[:len(c.last.List)-1]
+	last := c.blocks[len(c.blocks)-1]
+	last.List = last.List[:len(last.List)-1]
 	for _, id := range c.declared {
 		c.Vars = append(c.Vars, Var{Var: c.info.Defs[id].(*types.Var)})
 	}
@@ -201,6 +203,9 @@ func (c *checker) promote() {
 			c.info.Types[zero] = types.TypeAndValue{Type: c.info.TypeOf(spec.Type)}
 			spec.Values = append(spec.Values, zero)
 		}
+	}
+	for _, block := range c.blocks {
+		assignAtOnce(block.List)
 	}
 	if c.final != nil {
 		c.keepResults()

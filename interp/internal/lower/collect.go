@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"go/token"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -37,8 +38,16 @@ func liveAfter(instr ssa.Instruction) map[ssa.Value]bool {
 	live, seen := map[ssa.Value]bool{}, map[*ssa.BasicBlock]bool{}
 	var mark func(ssa.Value)
 	mark = func(v ssa.Value) {
+		if live[v] {
+			return
+		}
 		live[v] = true
-		switch v := v.(type) { // these share their operand's registers
+		switch v := v.(type) { // these share their operand's registers, or may be computed in the branch that uses them
+		case *ssa.BinOp:
+			if v.Op.Precedence() == token.EQL.Precedence() {
+				mark(v.X)
+				mark(v.Y)
+			}
 		case *ssa.Extract:
 			mark(v.Tuple)
 		case *ssa.ChangeType:

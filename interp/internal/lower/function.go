@@ -37,6 +37,7 @@ func (k *link) lower(fn *ssa.Function) *rt.Body {
 	if fn.Blocks == nil {
 		panic(fmt.Errorf("%v has no body that a cell can run", fn))
 	}
+	k.orderAsCompiled(fn)
 	k.types.Within(instanceAround(fn))
 	f := k.newFunction(&rt.Body{Name: nameOf(fn), Symbol: symbolOf(fn), Source: k.sourceOf(fn), Wrapper: isWrapper(fn)})
 	f.moveTo(fn.Pos())

@@ -30,6 +30,7 @@ func (f *function) instruction(instr ssa.Instruction) {
 	case *ssa.UnOp:
 		f.unary(v)
 	case *ssa.ChangeType:
+		f.types.CheckConversion(v.X.Type(), v.Type())
 		if types.IsInterface(v.Type()) {
 			f.step(rt.ToInterface(f.operand(v), f.operand(v.X)))
 		}

@@ -128,6 +128,28 @@ func (tab *Table) FieldOffset(t types.Type, i int) uintptr {
 	panic(fmt.Errorf("%v has no field %s on this platform", r, name))
 }
 
+// CheckConversion refuses a conversion between compiled structs, or pointers to them, that only
+// looks valid because the checker does not see their unexported fields.
+func (tab *Table) CheckConversion(from, to types.Type) {
+	a, b := tab.compiledStruct(from), tab.compiledStruct(to)
+	if a != nil && b != nil && !a.ConvertibleTo(b) {
+		panic(fmt.Errorf("cannot convert %v to %v", tab.reflect(from), tab.reflect(to)))
+	}
+}
+
+// compiledStruct returns the compiled type whose fields t, or what t points to, has. It is nil if there is none.
+func (tab *Table) compiledStruct(t types.Type) reflect.Type {
+	if p, ok := t.Underlying().(*types.Pointer); ok {
+		t = p.Elem()
+	}
+	if st, ok := t.Underlying().(*types.Struct); ok {
+		if owner := tab.lib.StructOwner(st); owner != nil {
+			return tab.compiled(owner)
+		}
+	}
+	return nil
+}
+
 // Commit keeps the changes made so far.
 func (tab *Table) Commit() { tab.undo = nil }
 
