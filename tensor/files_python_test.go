@@ -114,14 +114,14 @@ func TestImagesAgreeWithPillow(t *testing.T) {
 	t.Chdir(t.TempDir())
 	runPython(t, `
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 noise = np.random.default_rng(1).integers(0, 256, (9, 7, 4), np.uint8)
 noise[0, :, 3] = 0
 rgba = Image.fromarray(noise)
 ramp = Image.fromarray((np.indices((9, 7, 3)) * [[[[9]]], [[[5]]], [[[60]]]]).sum(0).astype(np.uint8))
 def save(name, picture, seen_as=None, **options):
     picture.save(name, **options)
-    back = Image.open(name)
+    back = ImageOps.exif_transpose(Image.open(name))
     np.save(name + ".npy", np.asarray(back.convert(seen_as) if seen_as else back))
 for mode in "L", "LA", "RGB", "RGBA":
     save(mode + ".png", rgba.convert(mode))
@@ -134,9 +134,14 @@ save("grey.jpg", ramp.convert("L"))
 save("colour.jpg", ramp, subsampling=0, progressive=True)
 save("ink.jpg", ramp.convert("CMYK"), "RGB")
 save("misnamed.jpg", ramp, format="PNG")
+for turn in range(1, 9):
+    exif = Image.Exif()
+    exif.endian, exif[0x10f], exif[0x112] = "<>"[turn % 2], "a camera", turn
+    save(f"turned{turn}.jpg", ramp, subsampling=0, exif=exif)
+save("turned.png", rgba, exif=exif)
 `)
 	wanted, _ := filepath.Glob("*.npy")
-	expectText(t, "13", len(wanted))
+	expectText(t, "22", len(wanted))
 	for _, file := range wanted {
 		name := strings.TrimSuffix(file, ".npy")
 		want, err := tensor.Load(file)
@@ -154,7 +159,7 @@ save("misnamed.jpg", ramp, format="PNG")
 	runPython(t, `
 import glob, numpy as np
 from PIL import Image
-assert len(names := glob.glob("ours-*")) == 12
+assert len(names := glob.glob("ours-*")) == 21
 for name in names:
     got, want = np.asarray(Image.open(name)), np.load(name[5:] + ".npy")
     assert got.dtype == want.dtype and got.shape == want.shape, name

@@ -137,6 +137,19 @@ func TestSpellingsThatTheFormatsOwnLibrariesTake(t *testing.T) {
 	expect(safetensors, safetensorsFile("\n {\"a\":{\"dtype\":\"U8\",\"shape\":[],\"data_offsets\":[0,1]}}", "x"), ir.Uint8)
 }
 
+func TestExifThatIsCutOffIsIgnored(t *testing.T) {
+	const exif = "II*\x00\x08\x00\x00\x00\x01\x00\x12\x01\x03\x00\x01\x00\x00\x00\x06\x00\x00\x00"
+	var plain bytes.Buffer
+	_ = jpeg.Encode(&plain, image.NewGray(image.Rect(0, 0, 3, 2)), nil)
+	for n := range len(exif) + 1 {
+		file := "\xff\xd8\xff\xff\xe1\x00" + string(rune(8+n)) + "Exif\x00\x00" + exif[:n] + plain.String()[2:]
+		a, err := ReadImage(section(file), testLimit)
+		if isTurned := n == len(exif); err != nil || isTurned != (a.Shape[0] == 3) {
+			t.Errorf("%d bytes of EXIF give %v, %v", n, a.Shape, err)
+		}
+	}
+}
+
 func fuzz(f *testing.F, read reader, seeds ...string) {
 	for _, seed := range seeds {
 		if err := read(seed, func(string, Array) error { return nil }); err != nil {

@@ -26,7 +26,7 @@ const (
 	mostBytesPerPixel = 16
 )
 
-// ReadImage reads a PNG or JPEG file, whichever it is, as [height, width] if it is grey and
+// ReadImage reads a PNG or JPEG file, whichever it is, upright, as [height, width] if it is grey and
 // otherwise [height, width, channels]. The kind is Uint8, or Uint16 for a PNG of that depth.
 func ReadImage(r io.Reader, limit int) (Array, error) {
 	file, err := io.ReadAll(io.LimitReader(r, int64(limit)))
@@ -58,11 +58,15 @@ func ReadImage(r io.Reader, limit int) (Array, error) {
 	if err != nil {
 		return Array{}, fmt.Errorf("it is cut off or damaged: %w", err)
 	}
-	a.fillFrom(picture, isGrey)
+	findOrientation := jpegOrientation
+	if format == "png" {
+		findOrientation = pngOrientation
+	}
+	a.fillFrom(picture, isGrey, findOrientation(file))
 	return a, nil
 }
 
-func (a *Array) fillFrom(picture image.Image, isGrey bool) {
+func (a *Array) fillFrom(picture image.Image, isGrey bool, o orientation) {
 	channels := []int{0, 1, 2}
 	if isGrey {
 		channels = channels[:1]
@@ -70,7 +74,8 @@ func (a *Array) fillFrom(picture image.Image, isGrey bool) {
 	if hasAlpha(picture) {
 		channels = append(channels, 3)
 	}
-	size := picture.Bounds().Size()
+	stored := picture.Bounds().Size()
+	size := o.size(stored)
 	if a.Shape = []int{size.Y, size.X}; len(channels) > 1 {
 		a.Shape = append(a.Shape, len(channels))
 	}
@@ -78,7 +83,7 @@ func (a *Array) fillFrom(picture image.Image, isGrey bool) {
 	pixel := pixelReader(picture)
 	for y := range size.Y {
 		for x := range size.X {
-			samples := pixel(x, y)
+			samples := pixel(o.place(x, y, stored))
 			for _, c := range channels {
 				if a.Kind == ir.Uint16 {
 					a.Elements = binary.LittleEndian.AppendUint16(a.Elements, samples[c])
