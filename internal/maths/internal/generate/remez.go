@@ -60,12 +60,13 @@ func remez(samples []sample, terms int) []*big.Float {
 
 func misses(samples []sample, p []*big.Float) []*big.Float {
 	all := make([]*big.Float, len(samples))
+	y, product := exact.Of(0), exact.Of(0) // a result that is also an operand would be allocated anew
 	for i, s := range samples {
-		y := exact.Of(0)
+		y.SetInt64(0)
 		for _, c := range slices.Backward(p) {
-			y.Mul(y, s.x).Add(y, c)
+			y.Add(product.Mul(y, s.x), c)
 		}
-		all[i] = y.Sub(y, s.y).Mul(y, s.weight)
+		all[i] = exact.Mul(product.Sub(y, s.y), s.weight)
 	}
 	return all
 }
@@ -100,36 +101,33 @@ func peaks(errs []*big.Float, n int) []int {
 }
 
 // level returns the polynomial whose weighted errors at the chosen samples are equal and alternate in sign.
+// It is the one through the samples less some multiple of those errors, which must cancel the highest term.
 func level(samples []sample, chosen []int) []*big.Float {
-	terms := len(chosen) - 1
-	rows := make([][]*big.Float, len(chosen))
+	var xs, ys, errs []*big.Float
 	for i, at := range chosen {
-		s, power := samples[at], exact.Of(1)
-		for range terms {
-			rows[i], power = append(rows[i], power), exact.Mul(power, s.x)
-		}
-		rows[i] = append(rows[i], exact.Div(exact.Of(float64(1-i%2*2)), s.weight), s.y)
+		s := samples[at]
+		xs, ys, errs = append(xs, s.x), append(ys, s.y), append(errs, exact.Div(exact.Of(float64(1-i%2*2)), s.weight))
 	}
-	return solve(rows)[:terms]
+	ys, errs = dividedDifferences(xs, ys), dividedDifferences(xs, errs)
+	terms := len(chosen) - 1
+	multiple := exact.Div(ys[terms], errs[terms])
+	p := make([]*big.Float, terms)
+	for i := terms - 1; i >= 0; i-- {
+		p[i] = exact.Sub(ys[i], exact.Mul(multiple, errs[i]))
+		for k := i; k < terms-1; k++ {
+			p[k].Sub(p[k], exact.Mul(xs[i], p[k+1])) // multiplies out x - xs[i]
+		}
+	}
+	return p
 }
 
-// solve does Gauss-Jordan elimination on rows that end with their right-hand sides.
-func solve(rows [][]*big.Float) []*big.Float {
-	n := len(rows)
-	for i, pivot := range rows {
-		for j, row := range rows {
-			if j == i {
-				continue
-			}
-			factor := exact.Div(row[i], pivot[i])
-			for k := i; k <= n; k++ {
-				row[k] = exact.Sub(row[k], exact.Mul(factor, pivot[k]))
-			}
+// dividedDifferences returns the coefficients of Newton's form of the polynomial through the points.
+func dividedDifferences(xs, ys []*big.Float) []*big.Float {
+	ys = slices.Clone(ys)
+	for order := 1; order < len(ys); order++ {
+		for i := len(ys) - 1; i >= order; i-- {
+			ys[i] = exact.Div(exact.Sub(ys[i], ys[i-1]), exact.Sub(xs[i], xs[i-order]))
 		}
 	}
-	unknowns := make([]*big.Float, n)
-	for i, row := range rows {
-		unknowns[i] = exact.Div(row[n], row[i])
-	}
-	return unknowns
+	return ys
 }
