@@ -24,7 +24,11 @@ func inputs(op ir.Op, k ir.Kind, n int) []input {
 	}
 	if k.IsNarrow() {
 		for word := range uint64(1 << 16) {
-			all = append(all, input{k.ToFloat(word), draw(op, k, random).y})
+			in := input{x: k.ToFloat(word)}
+			if op == ir.Pow {
+				in.y = draw(op, k, random).y
+			}
+			all = append(all, in)
 		}
 	}
 	for i, in := range all {

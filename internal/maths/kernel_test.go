@@ -57,10 +57,18 @@ type runner[T any] struct {
 	launch  device.Launch
 }
 
+func compile(t testing.TB, d *device.Device, kernels ...*ir.Kernel) (programs []*device.Program) {
+	for _, k := range kernels {
+		program, err := d.Program(k)
+		must(t, err)
+		programs = append(programs, program)
+	}
+	must(t, d.Compile(programs, make([]origin.Pos, len(programs)), interrupt.Begin()))
+	return programs
+}
+
 func newRunner[T any](t testing.TB, d *device.Device, k *ir.Kernel, n int) *runner[T] {
-	program, err := d.Program(k)
-	must(t, err)
-	must(t, d.Compile([]*device.Program{program}, make([]origin.Pos, 1), interrupt.Begin()))
+	program := compile(t, d, k)[0]
 	r := &runner[T]{t: t, program: program, launch: device.Launch{Tasks: 1, Scalars: []uint64{uint64(n)}, Work: n, Stop: interrupt.Begin()}}
 	for _, buf := range k.Buffers {
 		block, err := d.Alloc(n * buf.Elem.Size())

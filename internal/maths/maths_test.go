@@ -3,6 +3,7 @@ package maths_test
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"math"
 	"math/big"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/device/devicetest"
 	"github.com/kiln-nb/kiln/internal/ir"
 	"github.com/kiln-nb/kiln/internal/maths"
 	"github.com/kiln-nb/kiln/internal/passes"
@@ -40,33 +42,51 @@ func (w *worst) check(t *testing.T, bound float64) {
 	}
 }
 
+var kinds = []ir.Kind{ir.Float16, ir.BFloat16, ir.Float32, ir.Float64}
+
+// forms returns the kernels for op that d is held to, by name.
+func forms(d *device.Device, isBest bool, op ir.Op, k ir.Kind) map[string]*ir.Kernel {
+	all := map[string]*ir.Kernel{}
+	if lacks(d, k) || op == ir.Pow && d.Caps.Only32Bits { // TestPowInOwnType has the latter
+		return all
+	}
+	// Where compiling is slow, every function is tried in Float32, and the other forms with those that use the most kinds of instruction.
+	isThorough := devicetest.OneIn(d) == 1 || op == ir.Exp || !k.IsNarrow() && (op == ir.Sin || op == ir.Pow)
+	if isThorough || isBest || k == ir.Float32 {
+		all[d.Name] = elementwise(call(op), k, true)
+	}
+	if isThorough && d.Caps.Group == 0 && !k.IsNarrow() {
+		all["scalar "+d.Name] = elementwise(call(op), k, false)
+	}
+	return all
+}
+
 // TestAccuracy measures the best device, and holds every device, in vectors and in scalars, to the same bits.
 func TestAccuracy(t *testing.T) {
 	devices := availableDevices(t)
+	for n, d := range devices {
+		var kernels []*ir.Kernel
+		for _, f := range functions {
+			for _, k := range kinds {
+				kernels = slices.AppendSeq(kernels, maps.Values(forms(d, n == 0, f.op, k)))
+			}
+		}
+		compile(t, d, kernels...) // together, since starting a compiler costs more than one kernel does
+	}
 	for _, f := range functions {
-		for _, k := range []ir.Kind{ir.Float16, ir.BFloat16, ir.Float32, ir.Float64} {
+		for _, k := range kinds {
 			t.Run(fmt.Sprintf("%v/%v", f.op, k), func(t *testing.T) {
 				t.Parallel()
 				all := inputs(f.op, k, *examples)
-				vector := elementwise(call(f.op), k, true)
-				results := evaluate(t, devices[0], vector, all)
+				results := evaluate(t, devices[0], elementwise(call(f.op), k, true), all)
 				var w worst
 				for i, in := range all {
 					w.note(f.ulps(k, in, results[i]), in, results[i])
 				}
 				w.check(t, f.bound(k))
-
 				for n, d := range devices {
-					if lacks(d, k) || f.op == ir.Pow && d.Caps.Only32Bits {
-						continue // TestPowInOwnType has the latter
-					}
-					// A device with work groups compiles slowly. It has no vector form, and 16-bit floats go through the same code.
-					isGrouped := d.Caps.Group > 0
-					if n > 0 && (!isGrouped || !k.IsNarrow() || f.op == ir.Exp) {
-						expect(t, d.Name, all, evaluate(t, d, vector, all), results)
-					}
-					if !isGrouped && !k.IsNarrow() {
-						expect(t, "scalar "+d.Name, all, evaluate(t, d, elementwise(call(f.op), k, false), all), results)
+					for name, kernel := range forms(d, n == 0, f.op, k) {
+						expect(t, name, all, evaluate(t, d, kernel, all), results)
 					}
 				}
 			})
