@@ -1,4 +1,5 @@
-package passes_test
+// These tests run the pass "narrow" on a device. Beside that pass they would have Go compile every device again.
+package words_test
 
 import (
 	"encoding/binary"

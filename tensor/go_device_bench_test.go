@@ -1,4 +1,4 @@
-package goeval_test
+package tensor_test
 
 import (
 	"fmt"
@@ -12,30 +12,30 @@ import (
 	"github.com/kiln-nb/kiln/tensor/nn"
 )
 
-type operands struct {
+type besideOperands struct {
 	x, y *tensor.Tensor
 	norm *nn.LayerNorm
 }
 
-var works = []struct {
+var besideWorks = []struct {
 	name string
-	f    func(operands) *tensor.Tensor
+	f    func(besideOperands) *tensor.Tensor
 }{
-	{"add", func(o operands) *tensor.Tensor { return o.x.Add(o.y) }},
-	{"chain", func(o operands) *tensor.Tensor { return o.x.Mul(o.y).Add(o.x.Mul(3)).Sub(o.y).ReLU() }},
-	{"maths", func(o operands) *tensor.Tensor { return o.x.Sin().Mul(o.y.Exp2()).Add(o.x.Abs().Add(1).Log2()) }},
-	{"gelu", func(o operands) *tensor.Tensor { return o.x.GELU() }},
-	{"tanh", func(o operands) *tensor.Tensor { return o.x.Tanh().Mul(o.y.Sigmoid()) }},
-	{"sum", func(o operands) *tensor.Tensor { return o.x.Sum() }},
-	{"columns", func(o operands) *tensor.Tensor { return o.x.Sum(0) }},
-	{"rows", func(o operands) *tensor.Tensor { return o.x.Sum(1) }},
-	{"max", func(o operands) *tensor.Tensor { return o.x.Max(1) }},
-	{"softmax", func(o operands) *tensor.Tensor { return o.x.Softmax(1) }},
-	{"norm", func(o operands) *tensor.Tensor { return o.norm.Forward(o.x) }},
+	{"add", func(o besideOperands) *tensor.Tensor { return o.x.Add(o.y) }},
+	{"chain", func(o besideOperands) *tensor.Tensor { return o.x.Mul(o.y).Add(o.x.Mul(3)).Sub(o.y).ReLU() }},
+	{"maths", func(o besideOperands) *tensor.Tensor { return o.x.Sin().Mul(o.y.Exp2()).Add(o.x.Abs().Add(1).Log2()) }},
+	{"gelu", func(o besideOperands) *tensor.Tensor { return o.x.GELU() }},
+	{"tanh", func(o besideOperands) *tensor.Tensor { return o.x.Tanh().Mul(o.y.Sigmoid()) }},
+	{"sum", func(o besideOperands) *tensor.Tensor { return o.x.Sum() }},
+	{"columns", func(o besideOperands) *tensor.Tensor { return o.x.Sum(0) }},
+	{"rows", func(o besideOperands) *tensor.Tensor { return o.x.Sum(1) }},
+	{"max", func(o besideOperands) *tensor.Tensor { return o.x.Max(1) }},
+	{"softmax", func(o besideOperands) *tensor.Tensor { return o.x.Softmax(1) }},
+	{"norm", func(o besideOperands) *tensor.Tensor { return o.norm.Forward(o.x) }},
 }
 
-// BenchmarkBesideCPU takes turns between the two devices, and reports the best time of each and their ratio.
-func BenchmarkBesideCPU(b *testing.B) {
+// BenchmarkGoBesideCPU takes turns between the two devices, and reports the best time of each and their ratio.
+func BenchmarkGoBesideCPU(b *testing.B) {
 	if !slices.Contains(devices.Available(), "CPU") {
 		b.Skip("there is no CPU device")
 	}
@@ -47,20 +47,20 @@ func BenchmarkBesideCPU(b *testing.B) {
 		{tensor.Float32, 10007, 100}, {tensor.Float32, 20011, 47}, {tensor.Float32, 50021, 10}, {tensor.Float64, 1001, 1003},
 	} {
 		b.Run(fmt.Sprintf("%v_%dx%d", c.dtype, c.rows, c.columns), func(b *testing.B) {
-			on := func(device string) operands {
+			on := func(device string) besideOperands {
 				random := func(shape ...int) *tensor.Tensor { return tensor.Randn(shape...).Cast(c.dtype).To(device).Realize() }
-				return operands{random(c.rows, c.columns), random(c.rows, c.columns), &nn.LayerNorm{W: random(c.columns), B: random(c.columns), Eps: 1e-5}}
+				return besideOperands{random(c.rows, c.columns), random(c.rows, c.columns), &nn.LayerNorm{W: random(c.columns), B: random(c.columns), Eps: 1e-5}}
 			}
 			cpu, reference := on("CPU"), on("GO")
 			for range 3 { // a new size first touches fresh memory
-				works[0].f(reference).Realize()
+				besideWorks[0].f(reference).Realize()
 				runtime.GC()
 			}
-			for _, work := range works {
+			for _, work := range besideWorks {
 				b.Run(work.name, func(b *testing.B) {
 					best := [2]time.Duration{time.Hour, time.Hour}
 					for b.Loop() {
-						for i, o := range []operands{cpu, reference} {
+						for i, o := range []besideOperands{cpu, reference} {
 							runtime.GC()  // so that results reuse memory
 							for range 4 { // the other device's threads spin for a while
 								start := time.Now()

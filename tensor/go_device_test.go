@@ -1,4 +1,4 @@
-package goeval_test
+package tensor_test
 
 import (
 	"math"
@@ -9,7 +9,7 @@ import (
 )
 
 // Vectors are fitted to rows, go down short ones, and leave the end of a long loop to shorter vectors.
-func TestRowsOfEveryLength(t *testing.T) {
+func TestRowsOfEveryLengthOnGo(t *testing.T) {
 	for _, shape := range [][2]int{{301, 7}, {2503, 10}, {81, 39}, {79, 41}, {7, 777}, {3, 1025}, {2, 2049}, {3, 4999}} {
 		rows, columns := shape[0], shape[1]
 		data := make([]float64, rows*columns)
