@@ -14,13 +14,14 @@ import (
 	"testing"
 
 	"github.com/kiln-nb/kiln/devices"
+	"github.com/kiln-nb/kiln/internal/device/devicetest"
 	"github.com/kiln-nb/kiln/internal/events"
 	"github.com/kiln-nb/kiln/interp/internal/hot"
 	"github.com/kiln-nb/kiln/interp/internal/randkernel"
 	"github.com/kiln-nb/kiln/interp/internal/randprog"
 )
 
-var hotCount = flag.Int("hot", 4, "how many random programs of each kind to run with compilation forced")
+var hotCount = flag.Int("hot", devicetest.Sample(2, 20), "how many random programs of each kind to run with compilation forced")
 
 // forceCompilation has every loop and function compiled as soon as it is reached, until the test ends.
 func forceCompilation(t *testing.T) {
@@ -121,11 +122,11 @@ func TestARunningLoopIsTakenOver(t *testing.T) {
 	var launched atomic.Bool
 	defer events.Watch(func(e events.Event) { launched.Store(e.Origin.Line() == 2) })()
 	got := execute(t, s, 2, &scriptCell{code: "x := uint32(1)\nfor range 1 << 29 { x = x*1664525 + 1013904223 }\nx"})
-	want := uint32(1)
-	for range 1 << 29 {
-		want = want*1664525 + 1013904223
+	factor, term := uint32(1664525), uint32(1013904223)
+	for range 29 { // each time, the step becomes two of itself
+		factor, term = factor*factor, term*factor+term
 	}
-	if !launched.Load() || got["result"] != fmt.Sprint(want) {
+	if want := factor + term; !launched.Load() || got["result"] != fmt.Sprint(want) {
 		t.Errorf("launched: %v, result %v, want %d", launched.Load(), got, want)
 	}
 }

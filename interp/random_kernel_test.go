@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	kernelCount  = flag.Int("kernels", devicetest.Sample(6, 60), "how many random kernels to compare with compiled Go")
+	kernelCount  = flag.Int("kernels", devicetest.Sample(4, 60), "how many random kernels to compare with compiled Go")
 	shrinkKernel = flag.Bool("shrink", false, "show the least part of each random kernel that still goes wrong")
 )
 
@@ -63,7 +63,8 @@ func TestKernelsOnOtherThreadCounts(t *testing.T) {
 		t.Skip("the race detector would report the plain load that starts a compare-and-swap loop")
 	}
 	for _, threads := range devicetest.Sample([]string{"1", "16"}, []string{"1", "2", "3", "16"}) {
-		cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestScripts$/^contention$|^TestRandomKernels", "-kernels=2", "-seed=100"+threads, "-test.v")
+		seed := devicetest.Sample("1", "100"+threads) // the first are compiled already
+		cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestScripts$/^contention$|^TestRandomKernels", "-kernels=2", "-seed="+seed, "-test.v")
 		cmd.Env = append(os.Environ(), "KILN_THREADS="+threads)
 		if out, err := cmd.CombinedOutput(); err != nil || !bytes.Contains(out, []byte("PASS: TestScripts/contention/")) {
 			t.Errorf("on %s threads: %v\n%s", threads, err, out)

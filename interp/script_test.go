@@ -7,24 +7,34 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/kiln-nb/kiln/devices"
 	"github.com/kiln-nb/kiln/internal/cell"
+	"github.com/kiln-nb/kiln/internal/device/devicetest"
 )
+
+func TestMain(m *testing.M) {
+	debug.SetGCPercent(300) // each collection marks every type that the tests so far have declared
+	m.Run()
+}
 
 // A script is a file of cases, each run in a new session:
 //
 //	=== name
 //	--- cell            the source follows; with "interrupt", it is interrupted while it runs
+//	--- cell large      its kernels take a C compiler seconds, so they run on GO unless KILN_TEST_FULL is set
 //	--- out             all that it prints; without this section, anything
 //	--- result          the whole result, or nothing for none
 //	--- error, stderr   each line occurs there, or with a leading "!" does not
 type scriptCell struct {
 	code      string
 	interrupt bool
+	large     bool
 	want      map[string]string
 }
 
@@ -45,7 +55,7 @@ func readScript(t *testing.T, path string) (cases []*scriptCase) {
 		case strings.HasPrefix(line, "=== "):
 			cases, section = append(cases, &scriptCase{name: words[1]}), ""
 		case strings.HasPrefix(line, "--- cell"):
-			current, section = &scriptCell{interrupt: len(words) > 2, want: map[string]string{}}, "cell"
+			current, section = &scriptCell{interrupt: slices.Contains(words, "interrupt"), large: slices.Contains(words, "large"), want: map[string]string{}}, "cell"
 			cases[len(cases)-1].cells = append(cases[len(cases)-1].cells, current)
 		case strings.HasPrefix(line, "--- "):
 			section = words[1]
@@ -99,6 +109,14 @@ func execute(t testing.TB, s *session, count int, c *scriptCell) map[string]stri
 	return got
 }
 
+func executeCheaply(t *testing.T, s *session, count int, c *scriptCell) map[string]string {
+	if c.large && !devicetest.Full() {
+		defer useDevice(t, devices.Default())
+		useDevice(t, "GO")
+	}
+	return execute(t, s, count, c)
+}
+
 func newSession(t testing.TB) *session {
 	s, err := New()
 	if err != nil {
@@ -111,7 +129,7 @@ func runCase(t *testing.T, cells []*scriptCell) {
 	s := newSession(t)
 	execute(t, s, 0, &scriptCell{code: "%profile off"}) // with no notebook the panel would be printed
 	for i, c := range cells {
-		got := execute(t, s, i+1, c)
+		got := executeCheaply(t, s, i+1, c)
 		_, wantsError := c.want["error"]
 		if failed := got["error"] != ""; failed != (wantsError || c.interrupt) || c.interrupt && !strings.HasPrefix(got["error"], "Interrupt") {
 			t.Fatalf("cell %d: error %s\nprinted %s", i+1, got["error"], got["out"])
