@@ -260,6 +260,8 @@ result`, 2, 5)
 	same(t, s.evaluate("p", s.Stack(s.halt.Thread)[1].ID), "error: 1:1: undefined: p")
 	locals, _ := s.Locals(inner.ID)
 	same(t, listed(locals[1].Parts(0, locals[1].Count)), `"a"=nil "b"=[1]`)
+	grid, _ := s.Evaluate(context.Background(), "map[[2]int]bool{{10, 0}: true, {9, 1}: false}", inner.ID)
+	same(t, listed(grid.Parts(0, grid.Count)), "[9, 1]=false [10, 0]=true")
 	same(t, s.CopyToGlobals(context.Background(), "p", "kept", inner.ID), nil)
 	same(t, s.evaluate("p.x = 50", inner.ID), "")
 

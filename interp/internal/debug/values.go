@@ -1,7 +1,6 @@
 package debug
 
 import (
-	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/kiln-nb/kiln/internal/cell"
+	"github.com/kiln-nb/kiln/internal/display"
 )
 
 // Limits on the text of one value.
@@ -69,24 +69,10 @@ func entries(m reflect.Value) func(from, to int) []cell.Variable {
 			for key, value := range m.Seq2() {
 				sorted = append(sorted, [2]reflect.Value{addressable(key), addressable(value)})
 			}
-			slices.SortFunc(sorted, func(a, b [2]reflect.Value) int { return compareKeys(a[0], b[0]) })
+			slices.SortFunc(sorted, func(a, b [2]reflect.Value) int { return display.CompareKeys(a[0], b[0]) })
 		}
 		return each(func(i int) cell.Variable { return Describe(preview(sorted[i][0], 1), sorted[i][1]) })(from, min(to, len(sorted)))
 	}
-}
-
-func compareKeys(a, b reflect.Value) int {
-	switch {
-	case a.CanInt():
-		return cmp.Compare(a.Int(), b.Int())
-	case a.CanUint():
-		return cmp.Compare(a.Uint(), b.Uint())
-	case a.CanFloat():
-		return cmp.Compare(a.Float(), b.Float())
-	case a.Kind() == reflect.String:
-		return cmp.Compare(a.String(), b.String())
-	}
-	return cmp.Compare(preview(a, 1), preview(b, 1))
 }
 
 // open lifts reflect's ban on reading an unexported field.

@@ -1,9 +1,10 @@
 package pretty
 
 import (
-	"cmp"
 	"reflect"
 	"slices"
+
+	"github.com/kiln-nb/kiln/internal/display"
 )
 
 type entry struct{ key, value reflect.Value }
@@ -12,59 +13,11 @@ type entry struct{ key, value reflect.Value }
 func firstEntries(m reflect.Value, n int) (first []entry) {
 	for all := m.MapRange(); all.Next(); {
 		key := all.Key()
-		if len(first) == n && compare(key, first[n-1].key) >= 0 {
+		if len(first) == n && display.CompareKeys(key, first[n-1].key) >= 0 {
 			continue
 		}
-		at, _ := slices.BinarySearchFunc(first, key, func(e entry, key reflect.Value) int { return compare(e.key, key) })
+		at, _ := slices.BinarySearchFunc(first, key, func(e entry, key reflect.Value) int { return display.CompareKeys(e.key, key) })
 		first = slices.Insert(first[:min(len(first), n-1)], at, entry{key, all.Value()})
 	}
 	return first
-}
-
-// compare orders keys of one type as fmt does, except that the types in an interface go by their names.
-func compare(a, b reflect.Value) (order int) {
-	switch a.Kind() {
-	case reflect.String:
-		return cmp.Compare(a.String(), b.String())
-	case reflect.Bool:
-		return compareBools(a.Bool(), b.Bool())
-	case reflect.Float32, reflect.Float64:
-		return cmp.Compare(a.Float(), b.Float())
-	case reflect.Complex64, reflect.Complex128:
-		return cmp.Or(cmp.Compare(real(a.Complex()), real(b.Complex())), cmp.Compare(imag(a.Complex()), imag(b.Complex())))
-	case reflect.Pointer, reflect.UnsafePointer, reflect.Chan:
-		return cmp.Compare(a.Pointer(), b.Pointer())
-	case reflect.Array:
-		for i := 0; i < a.Len() && order == 0; i++ {
-			order = compare(a.Index(i), b.Index(i))
-		}
-		return order
-	case reflect.Struct:
-		for i := 0; i < a.NumField() && order == 0; i++ {
-			order = compare(a.Field(i), b.Field(i))
-		}
-		return order
-	case reflect.Interface:
-		if a.IsNil() || b.IsNil() {
-			return compareBools(!a.IsNil(), !b.IsNil())
-		}
-		if a, b = a.Elem(), b.Elem(); a.Type() != b.Type() {
-			return cmp.Compare(a.Type().String(), b.Type().String())
-		}
-		return compare(a, b)
-	}
-	if a.CanUint() {
-		return cmp.Compare(a.Uint(), b.Uint())
-	}
-	return cmp.Compare(a.Int(), b.Int())
-}
-
-func compareBools(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case b:
-		return -1
-	}
-	return 1
 }
