@@ -58,7 +58,7 @@ func TestExportedPlainGo(t *testing.T) {
 		"func Map[A, B any](f func(A) B, as ...A) []B { return nil }\nall()",
 		"var a, b = b + 1, first()\nvar y int\nvar _ fmt.Stringer = time.Second\nfunc first() int { return 7 }\nfunc init() { a *= 2 }\ndefer fmt.Println(\"deferred\")\nvar (\n\tc = a + b\n\td []int\n)\nfmt.Println(a, b, c, d, y)",
 		"package main\n\nimport (\n\t. \"strings\" // all of it\n\tr \"math/rand\"\n\t_ \"image/png\"\n)\nimport \"os\"\n\nvar w = os.Stdout\n\nfunc main() { fmt.Fprintln(w, ToUpper(\"a\"), r.New(r.NewSource(1)).Intn(100)) }",
-		"func main() { fmt.Println(\"again\") }",
+		"func main() { fmt.Println(\"again\") }", "%env WORD=set\n!echo $WORD{1,2}",
 		"strconv.Atoi(\"12\")", "strconv.Atoi(\"z\")", "os.Setenv(\"A\", \"b\")", "strings.Cut(\"a=b\", \"=\")",
 		"time := 3\nconst (\n\tk0 = iota\n\tk1\n)\ntime + k1", "const k1 = \"one\"\nk1",
 		"@raises-exception\nn := 5\npanic(\"expected\")", "@raises-exception\nn := absent", "@skip-execution\nn := 6", "n",
