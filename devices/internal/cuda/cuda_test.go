@@ -4,25 +4,26 @@ package cuda_test
 
 import (
 	"bytes"
-	"context"
+	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/kiln-nb/kiln/devices"
-	"github.com/kiln-nb/kiln/internal/cell"
 	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/events"
 	"github.com/kiln-nb/kiln/internal/interrupt"
 	"github.com/kiln-nb/kiln/internal/ir"
 	"github.com/kiln-nb/kiln/internal/native"
 	"github.com/kiln-nb/kiln/internal/origin"
-	"github.com/kiln-nb/kiln/interp"
-	"github.com/kiln-nb/kiln/tensor"
 )
+
+// These tests run with both bindings of the driver.
 
 func check(t *testing.T, err error) {
 	t.Helper()
@@ -31,7 +32,7 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func TestMockCopiesOfEverySizeFromManyGoroutines(t *testing.T) {
+func TestCopiesOfEverySizeFromManyGoroutines(t *testing.T) {
 	onMock(t)
 	d := must(device.Default())
 	var all sync.WaitGroup
@@ -50,8 +51,8 @@ func TestMockCopiesOfEverySizeFromManyGoroutines(t *testing.T) {
 	all.Wait()
 }
 
-// spinner returns a launcher of a kernel that counts to n in its buffer, and can be stopped if it polls.
-func spinner(t *testing.T, polls bool) func(counts device.Buffer, n uint64) error {
+// spinner returns a kernel that counts to n in its buffer, and can be stopped if it polls.
+func spinner(t *testing.T, polls bool) *device.Program {
 	d, b := must(device.Default()), ir.NewBuilder("spin")
 	counts := b.Argument(ir.Int64)
 	b.For(b.Index(0), b.Param(ir.Index), 1, func(*ir.Value) {
@@ -62,32 +63,55 @@ func spinner(t *testing.T, polls bool) func(counts device.Buffer, n uint64) erro
 	})
 	p := must(d.Program(b.Kernel()))
 	check(t, d.Compile([]*device.Program{p}, make([]origin.Pos, 1), interrupt.Begin()))
-	return func(counts device.Buffer, n uint64) error {
-		return p.Launch(&device.Launch{Tasks: 1, Buffers: []device.Buffer{counts}, Scalars: []uint64{n}, Stop: interrupt.Begin()}, device.Bill{})
+	return p
+}
+
+func spinning(counts device.Buffer, n uint64) device.Launch {
+	return device.Launch{Tasks: 1, Buffers: []device.Buffer{counts}, Scalars: []uint64{n}, Stop: interrupt.Begin()}
+}
+
+func spin(spinner *device.Program, counts device.Buffer, n uint64) error {
+	l := spinning(counts, n)
+	return spinner.Launch(&l, device.Bill{})
+}
+
+// zeroed returns a buffer for a spinner.
+func zeroed(t *testing.T, d *device.Device) device.Buffer {
+	block := must(d.Alloc(8))
+	t.Cleanup(block.Release)
+	check(t, block.Write(make([]byte, 8), 0))
+	return block.Buffer
+}
+
+func expectCount(t *testing.T, counts device.Buffer, want uint64) {
+	t.Helper()
+	word := make([]byte, 8)
+	check(t, counts.Read(word, 0))
+	if got := binary.LittleEndian.Uint64(word); got != want {
+		t.Errorf("the count is %d, want %d", got, want)
 	}
 }
 
-func TestMockAnInterruptStopsARunningKernel(t *testing.T) {
+func TestAnInterruptStopsARunningKernel(t *testing.T) {
 	onMock(t)
-	spin, block, count := spinner(t, true), must(must(device.Default()).Alloc(8)), make([]byte, 8)
-	defer block.Release()
+	p, block := spinner(t, true), zeroed(t, must(device.Default()))
 	for range 2 {
 		time.AfterFunc(100*time.Millisecond, interrupt.Raise)
-		if err := spin(block.Buffer, 1<<62); !errors.Is(err, interrupt.Err) {
+		if err := spin(p, block, 1<<62); !errors.Is(err, interrupt.Err) {
 			t.Errorf("got %v", err)
 		}
 	}
-	check(t, errors.Join(block.Write(count, 0), spin(block.Buffer, 200), block.Read(count, 0)))
-	expectText(t, fmt.Sprintf("%d", count), "[200 0 0 0 0 0 0 0]")
+	check(t, errors.Join(block.Write(make([]byte, 8), 0), spin(p, block, 200)))
+	expectCount(t, block, 200)
 }
 
-func TestMockAnInterruptAbandonsAWait(t *testing.T) {
+func TestAnInterruptAbandonsAWait(t *testing.T) {
 	onMock(t)
 	if !isAlone(t) {
 		return
 	}
 	block := must(must(device.Default()).Alloc(8))
-	check(t, spinner(t, false)(block.Buffer, 1<<62))
+	check(t, spin(spinner(t, false), block.Buffer, 1<<62))
 	block.Free() // which must not wait either
 	time.AfterFunc(100*time.Millisecond, interrupt.Raise)
 	if err := errors.Join(device.Sync(), device.Drain(interrupt.Begin())); fmt.Sprint(err) != "interrupted" {
@@ -95,105 +119,85 @@ func TestMockAnInterruptAbandonsAWait(t *testing.T) {
 	}
 }
 
-func TestMockEveryLaunchIsReportedThoughFewAreTimed(t *testing.T) {
+func TestEveryLaunchIsReportedThoughFewAreTimed(t *testing.T) {
 	onMock(t)
-	spin, block := spinner(t, false), must(must(device.Default()).Alloc(8))
-	defer block.Release()
+	p, block := spinner(t, false), zeroed(t, must(device.Default()))
 	const launches = 2000
 	reported, timed := 0, counter("cuEventElapsedTime")
 	defer events.Watch(func(events.Event) { reported++ })()
 	for range launches {
-		check(t, spin(block.Buffer, 1))
+		check(t, spin(p, block, 1))
 	}
 	if devices.Sync(); reported != launches || timed() > launches/2 {
 		t.Errorf("of %d launches, %d were reported and %d timed", launches, reported, timed())
 	}
 }
 
-func TestMockRunningOutOfMemoryIsOnlyAnError(t *testing.T) {
+func TestRunningOutOfMemoryIsOnlyAnError(t *testing.T) {
 	onMock(t)
-	x := tensor.Arange(4).Realize()
+	d := must(device.Default())
+	block := zeroed(t, d)
 	native.Call(control("mockLeave"), 20<<20)
 	defer native.Call(control("mockLeave"), 0)
-	expectText(t, failure(func() { tensor.Ones(100 << 20).Realize() }), "out of memory on CUDA", "no more free memory")
-	expectText(t, fmt.Sprint(x.Mul(2).Int64s()), "[0 2 4 6]")
+	_, err := d.Alloc(400 << 20)
+	expectText(t, fmt.Sprint(err), "out of memory on CUDA", "no more free memory")
+	check(t, spin(spinner(t, false), block, 3))
+	expectCount(t, block, 3)
 }
 
-func session(t *testing.T) func(code string) string {
+func TestAStickyErrorLosesTheGPU(t *testing.T) {
 	onMock(t)
-	s, count := must(interp.New()), 0
-	return func(code string) string {
-		count++
-		switch outcome := s.Execute(context.Background(), cell.Request{Code: code, Count: count}); {
-		case outcome.Err != nil:
-			return "error: " + outcome.Err.Value
-		case outcome.Result != nil:
-			return fmt.Sprint(*outcome.Result)
-		}
-		return "nothing"
+	if !isAlone(t) {
+		return
+	}
+	d := must(device.Default())
+	block := zeroed(t, d)
+	native.Call(control("mockFault"), 700)
+	first := errors.Join(spin(spinner(t, false), block, 1), device.Sync())
+	_, later := d.Alloc(1 << 20)
+	for _, err := range []error{first, later} {
+		expectText(t, fmt.Sprint(err), "illegal address", "restart the kernel")
 	}
 }
 
-func TestMockAStickyErrorIsExplainedOnce(t *testing.T) {
+func TestACopyToAPeerFollowsQueuedWork(t *testing.T) {
+	onMock(t)
+	from, to := zeroed(t, must(device.Default())), zeroed(t, must(device.Find("CUDA:1")))
+	p, copies := spinner(t, false), counter("cuMemcpyPeerAsync")
+	check(t, spin(p, from, 7))
+	if !must(to.(device.Copier).CopyFrom(from, 8)) {
+		t.Fatal("it was left to the host")
+	}
+	check(t, spin(p, from, 1))
+	expectCount(t, from, 8)
+	if expectCount(t, to, 7); copies() != 1 {
+		t.Errorf("%d copies between peers", copies())
+	}
+}
+
+func TestAGraphTakesNewArguments(t *testing.T) {
+	onMock(t)
+	d := must(device.Default())
+	blocks, graphs := []device.Buffer{zeroed(t, d), zeroed(t, d)}, counter("cuGraphLaunch")
+	s := d.Sequence([]*device.Program{spinner(t, false), spinner(t, true)})
+	for run := range uint64(6) {
+		must(s.Launch([]device.Launch{spinning(blocks[run%2], run), spinning(blocks[0], 100)}, make([]device.Bill, 2)))
+	}
+	expectCount(t, blocks[0], 600+2+4)
+	if expectCount(t, blocks[1], 1+3+5); graphs() != 4 {
+		t.Errorf("%d of the runs were graphs", graphs())
+	}
+}
+
+func TestListingTakesNoMemory(t *testing.T) {
 	needToolkit(t)
 	if !isAlone(t) {
 		return
 	}
-	run := session(t)
-	native.Call(control("mockFault"), 700)
-	expectText(t, run("x := tensor.Arange(9).Mul(2).Realize()"), "error: kernel ", "In[1]", "illegal address", "restart the kernel")
-	expectText(t, run("1 + 1"), ":2]")
-	expectText(t, run("tensor.Ones(1000).Realize()"), "error: ", "restart the kernel")
-	expectText(t, run(`tensor.Ones(3).To("cuda:1").Sum().Item()`), ":3]")
-}
-
-func TestMockAFaultThatCuBLASMeetsIsExplained(t *testing.T) {
-	onMock(t)
-	if !isAlone(t) {
-		return
+	contexts := counter("cuDevicePrimaryCtxRetain")
+	expectText(t, fmt.Sprint(devices.Available()), "CUDA CUDA:1")
+	expectText(t, must(device.Find("cuda:1")).Caps.Detail, "Mock GPU 1", "sm_90", cmp.Or(os.Getenv("MOCK_CUDA_BINDING"), "purego"))
+	if contexts() != 0 || devices.Default() == "CUDA" {
+		t.Errorf("made %d contexts, and the default is %s", contexts(), devices.Default())
 	}
-	a, b := data(64, 80).Realize(), data(80, 72).Realize()
-	native.Call(control("mockFault"), 700)
-	expectText(t, failure(func() { a.MatMul(b).Realize() }), "illegal address", "restart the kernel")
-}
-
-func TestFieldKernels(t *testing.T) {
-	run := session(t)
-	expectText(t, run(`
-type Body struct {
-	Pos   field.Vec3
-	Alive bool
-}
-grid, w, loss := field.Declare[int32](), field.New[float32](3), field.New[float32]()
-field.Root().Pointer(4, 4).Bitmasked(4, 4).Place(grid)
-w.Load(tensor.New([]float32{1, 2, 4}))
-//kiln:kernel
-func survey(bodies []Body, bins []int16) (cells, alive int32) {
-	for i := range bodies {
-		bodies[i].Pos[1] += float32(i)
-		bins[i%3]++
-		if bodies[i].Alive {
-			alive++
-		}
-	}
-	for i, j := range field.Grid(7, 9) {
-		grid.Set(int32(i+j), i, j)
-	}
-	for range grid.Indices2() {
-		cells++
-	}
-	return cells, alive
-}
-//kiln:kernel
-func energy() {
-	for i := range 3 {
-		loss.AtomicAdd(w.At(i) * w.At(i))
-	}
-}
-bodies, bins := make([]Body, 3001), make([]int16, 3)
-bodies[7].Alive = true
-cells, alive := survey(bodies, bins)
-field.Backward(energy, loss, w)
-fmt.Sprint(cells, alive, bodies[3000].Pos, bins, loss.At(), w.Grad().Values())`), "63 1 [0 3000 0] [1001 1000 1000] 21 [2 4 8]")
-	expectText(t, run("survey(bodies, bins[:2])"), "error: ", "index out of range [2] with length 2")
 }

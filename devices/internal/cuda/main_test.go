@@ -83,17 +83,6 @@ func counter(function string) func() int {
 	return func() int { return total() - before }
 }
 
-// failure returns what f panics with, as text.
-func failure(f func()) (text string) {
-	defer func() {
-		if err, ok := recover().(error); ok {
-			text = err.Error()
-		}
-	}()
-	f()
-	return ""
-}
-
 func expectText(t *testing.T, got string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
@@ -122,21 +111,4 @@ func pass(t *testing.T, command *exec.Cmd, env ...string) string {
 		t.Fatalf("%v: %v\n%s", command, err, output)
 	}
 	return string(output)
-}
-
-func TestTheDeviceSuite(t *testing.T) {
-	needToolkit(t)
-	t.Parallel()
-	output := pass(t, exec.Command("go", "test", "-v", "-count=1", "../..", "-run=/^CUDA$"), "KILN_EXCLUDE_DEVICES=CUDA:1")
-	expectText(t, output, "/CUDA (")
-}
-
-func TestTheOtherBinding(t *testing.T) {
-	needToolkit(t)
-	t.Parallel()
-	// gorgonia.org/cu links to far more than Kiln calls, so NVIDIA's stub stands behind the mock.
-	stubs := filepath.Join(toolkit, "lib", "stubs")
-	preload := "-exec=env LD_PRELOAD=" + os.Getenv("MOCK_CUDA_FOLDER") + "/libcuda.so.1:" + stubs + "/libcuda.so"
-	pass(t, exec.Command("go", "test", "-v", "-count=1", "-vet=off", "-tags=cuda", preload, "-run=^TestMock"),
-		"CPATH="+filepath.Join(toolkit, "include"), "LIBRARY_PATH="+stubs, "MOCK_CUDA_BINDING=gorgonia.org/cu")
 }

@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux && !cuda
 
 package cuda_test
 
@@ -52,19 +52,6 @@ func TestWhatIsMissingAndHowToGetIt(t *testing.T) {
 				expectText(t, fmt.Sprint(devices.Use("cuda")), "device CUDA is not available", c.reason, c.cure)
 			}
 		})
-	}
-}
-
-func TestMockListingTakesNoMemory(t *testing.T) {
-	needToolkit(t)
-	if !isAlone(t) {
-		return
-	}
-	contexts := counter("cuDevicePrimaryCtxRetain")
-	expectText(t, fmt.Sprint(devices.Available()), "CUDA CUDA:1")
-	expectText(t, must(device.Find("cuda:1")).Caps.Detail, "Mock GPU 1", "sm_90", cmp.Or(os.Getenv("MOCK_CUDA_BINDING"), "purego"))
-	if contexts() != 0 || devices.Default() == "CUDA" {
-		t.Errorf("made %d contexts, and the default is %s", contexts(), devices.Default())
 	}
 }
 

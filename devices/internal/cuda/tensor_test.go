@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux && !cuda
 
 package cuda_test
 
@@ -10,6 +10,7 @@ import (
 
 	"github.com/kiln-nb/kiln/devices"
 	"github.com/kiln-nb/kiln/internal/events"
+	"github.com/kiln-nb/kiln/internal/native"
 	"github.com/kiln-nb/kiln/tensor"
 	"github.com/kiln-nb/kiln/tensor/optim"
 )
@@ -43,9 +44,20 @@ func agree(t *testing.T, tolerance float64, f func() *tensor.Tensor) {
 	}
 }
 
+// failure returns what f panics with, as text.
+func failure(f func()) (text string) {
+	defer func() {
+		if err, ok := recover().(error); ok {
+			text = err.Error()
+		}
+	}()
+	f()
+	return ""
+}
+
 type T = *tensor.Tensor
 
-func TestMockProducts(t *testing.T) {
+func TestProducts(t *testing.T) {
 	needToolkit(t)
 	as := func(d tensor.DType, shape ...int) T { return data(shape...).Cast(d).Realize() }
 	bf16, f16, f64 := tensor.BFloat16, tensor.Float16, tensor.Float64
@@ -132,7 +144,7 @@ func train(steps int, each func(step int)) T {
 	return tensor.Concat(1, w...)
 }
 
-func TestMockTrainingIsOneLaunchAStep(t *testing.T) {
+func TestTrainingIsOneLaunchAStep(t *testing.T) {
 	needToolkit(t)
 	const warm, steps = 10, 20
 	var graphs, others, products, reads func() int
@@ -165,7 +177,7 @@ func TestMockTrainingIsOneLaunchAStep(t *testing.T) {
 	}
 }
 
-func TestMockAFaultInAGraphIsBlamedAndPasses(t *testing.T) {
+func TestAFaultInAGraphIsBlamedAndPasses(t *testing.T) {
 	onMock(t)
 	x, graphs := data(3000, 40), counter("cuGraphLaunch")
 	run := func(index, divisor int) float64 {
@@ -183,7 +195,7 @@ func TestMockAFaultInAGraphIsBlamedAndPasses(t *testing.T) {
 	}
 }
 
-func TestMockMovesBetweenGPUs(t *testing.T) {
+func TestMovesBetweenGPUs(t *testing.T) {
 	onMock(t)
 	peers, x := counter("cuMemcpyPeerAsync"), data(1000).RequireGrad()
 	y := x.Mul(2).To("cuda:1").Mul(x.To("cuda:1"))
@@ -196,4 +208,14 @@ func TestMockMovesBetweenGPUs(t *testing.T) {
 		t.Errorf("it is on %s after %d copies between peers", y.Device(), peers())
 	}
 	expectText(t, failure(func() { x.Add(y) }), "CUDA", "CUDA:1")
+}
+
+func TestAFaultThatCuBLASMeetsIsExplained(t *testing.T) {
+	onMock(t)
+	if !isAlone(t) {
+		return
+	}
+	a, b := data(64, 80).Realize(), data(80, 72).Realize()
+	native.Call(control("mockFault"), 700)
+	expectText(t, failure(func() { a.MatMul(b).Realize() }), "illegal address", "restart the kernel")
 }

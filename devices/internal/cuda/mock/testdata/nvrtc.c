@@ -10,7 +10,7 @@
 struct _nvrtcProgram { char *source, log[1 << 14]; Image *image; };
 
 // A misaligned access traps, as it would on a GPU.
-#define UNIT_FLAGS "-O1 -w -shared -fPIC -nodefaultlibs -fno-exceptions -ffp-contract=off -fno-strict-aliasing -fsanitize=alignment -fsanitize-undefined-trap-on-error"
+#define UNIT_FLAGS "-Og -pipe -w -shared -fPIC -nodefaultlibs -fno-exceptions -ffp-contract=off -fno-strict-aliasing -fsanitize=alignment -fsanitize-undefined-trap-on-error"
 
 static const int chips[] = {60, 70, 75, 80, 86, 90};
 nvrtcResult nvrtcVersion(int *major, int *minor) { *major = 12, *minor = 0; return 0; }
@@ -31,9 +31,12 @@ static nvrtcResult compileForReal(nvrtcProgram p, int count, const char *const *
 	size_t bytes = 0;
 	REQUIRE(real && !REAL(nvrtcCreateProgram)(&q, p->source, NULL, 0, NULL, NULL));
 	const char *all[16] = {"--no-cache"}; // its cache is in private parts of libcuda, which the mock lacks
-	REQUIRE(count < 16);
-	memcpy(all + 1, options, count * sizeof *options);
-	nvrtcResult result = REAL(nvrtcCompileProgram)(q, count + 1, all);
+	REQUIRE(count < 15);
+	memcpy(all + 1, options, count++ * sizeof *options);
+	// The cubin is never run, so it is optimised only in the wide run of the tests.
+	const char *full = getenv("KILN_TEST_FULL");
+	if (CUDA_VERSION >= 12090 && !(full && *full)) all[count++] = "--Ofast-compile=max";
+	nvrtcResult result = REAL(nvrtcCompileProgram)(q, count, all);
 	REQUIRE(result || (!REAL(nvrtcGetCUBINSize)(q, &bytes) && bytes > 0));
 	REAL(nvrtcGetProgramLogSize)(q, &bytes);
 	char *log = malloc(bytes);
