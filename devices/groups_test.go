@@ -22,6 +22,10 @@ func simulated() (all []subject) {
 	return all
 }
 
+func withGroups(t *testing.T) []subject {
+	return slices.DeleteFunc(available(t), func(s subject) bool { return s.Caps.Group == 0 })
+}
+
 // agreeInGroups compares the simulated devices, and any others, with GO. Where GO faults, they may report any fault.
 func agreeInGroups(t *testing.T, jobs []job, others ...subject) {
 	wants := scalar(find(t, "GO")).run(t, jobs...)
@@ -39,6 +43,46 @@ func agreeInGroups(t *testing.T, jobs []job, others ...subject) {
 			}
 			if t.Failed() {
 				t.Fatal(jobs[n].kernel)
+			}
+		}
+	})
+}
+
+// A thread that takes four turns at a time moves their elements at once, in a way that depends on their kind.
+func TestEveryKindMovesInQuads(t *testing.T) {
+	const n = 1003
+	var jobs []job
+	for kinds := range slices.Chunk(everyKind, len(everyKind)/2) { // few kernels, within lavapipe's limit on buffers
+		b := ir.NewBuilder("quads")
+		j := job{kernel: b.Kernel(), scalars: []uint64{n}}
+		b.Lanes(b.Index(0), b.Param(ir.Index), func(i *ir.Value) {
+			for _, k := range kinds {
+				words := edges(k)
+				j.data = append(j.data, sequence(n, func(i int) uint64 { return words[i*i/3%len(words)] }), make([]uint64, n))
+				x := b.Load(b.Argument(k), i)
+				b.Store(b.Argument(k), i, b.Select(b.With(ir.Eq, i, 5), b.Word(x.Type, 1), x))
+			}
+		})
+		jobs = append(jobs, j)
+	}
+	onEach(t, append(simulated()[:1], withGroups(t)...), func(t *testing.T, s subject) {
+		for n, out := range s.run(t, jobs...) {
+			must(t, out.err)
+			for c := 0; c < len(out.data); c += 2 {
+				k, want := jobs[n].kinds()[c], slices.Clone(jobs[n].data[c])
+				want[5] = 1
+				expect(t, k.String(), k, out.data[c+1], want)
+			}
+			prepared, err := passes.Run(jobs[n].kernel, s.Caps.Target)
+			must(t, err)
+			wide := 0
+			prepared.Body.Walk(func(v *ir.Value) {
+				if v.Op == ir.Load && v.Type.Lanes > 1 {
+					wide++
+				}
+			})
+			if s.Caps.VectorBytes > 0 && wide < len(out.data)/2 {
+				t.Errorf("only %d loads are wide in\n%v", wide, prepared)
 			}
 		}
 	})
@@ -215,5 +259,5 @@ func TestRandomPhasesAgreeInGroups(t *testing.T) {
 			jobs = append(jobs, j)
 		}
 	}
-	agreeInGroups(t, jobs, slices.DeleteFunc(available(t), func(s subject) bool { return s.Caps.Group == 0 })...)
+	agreeInGroups(t, jobs, withGroups(t)...)
 }

@@ -187,7 +187,7 @@ func TestExplicitVectorsOfEveryWidth(t *testing.T) {
 				jobs = append(jobs, tile(k, rows, depth, lanes))
 			}
 		}
-		for n, out := range s.runEach(t, jobs) {
+		for n, out := range s.runSample(t, jobs, 3) {
 			must(t, out.err)
 			k, lanes := jobs[n].kinds()[0], len(out.data[2])/rows
 			expect(t, jobs[n].kernel.Name, k, out.data[2], sequence(rows*lanes, func(at int) (sum uint64) {

@@ -72,7 +72,7 @@ func TestEveryOperationOnEdgeValues(t *testing.T) {
 			}))
 		}
 	}
-	inEveryForm(t, func(t *testing.T, s subject) {
+	forArithmetic(t, func(t *testing.T, s subject) {
 		for n, out := range s.runEach(t, jobs) {
 			must(t, out.err)
 			k, in := kinds[n], out.data[:3]
@@ -145,7 +145,7 @@ func TestNativeMaths(t *testing.T) {
 			return append(results, b.Pure(ir.Pow, x[0].Type, ir.Native, x[0], x[0]))
 		}))
 	}
-	inEveryForm(t, func(t *testing.T, s subject) {
+	forArithmetic(t, func(t *testing.T, s subject) {
 		for n, out := range s.runEach(t, jobs) {
 			must(t, out.err)
 			for c, f := range library {
@@ -168,8 +168,8 @@ func TestDividingByZeroIsAFault(t *testing.T) {
 			return []*ir.Value{b.Quotient(ir.Rem, x[0], x[1], 3)}
 		}))
 	}
-	inEveryForm(t, func(t *testing.T, s subject) {
-		for n, out := range s.runEach(t, jobs) {
+	forArithmetic(t, func(t *testing.T, s subject) {
+		for n, out := range s.runInTurns(t, jobs, 3) {
 			if fault, ok := errors.AsType[*device.Fault](out.err); !ok || *fault != (device.Fault{Number: 3, Detail: 77}) {
 				t.Errorf("%v: got %v, want fault 3 on 77", integerKinds[n], out.err)
 			}
@@ -232,7 +232,7 @@ func TestEveryCast(t *testing.T) {
 			expect(t, fmt.Sprint("CastWord from ", from, " to ", to), to, onHost, want, in)
 		}
 	}
-	inEveryForm(t, func(t *testing.T, s subject) {
+	forArithmetic(t, func(t *testing.T, s subject) {
 		for n, out := range s.runEach(t, jobs) {
 			must(t, out.err)
 			for c, to := range everyKind {
@@ -263,8 +263,8 @@ func TestWordsKeepTheirBits(t *testing.T) {
 		})
 		jobs = append(jobs, job{kernel: b.Kernel(), data: slices.Repeat([][]uint64{make([]uint64, len(words))}, 4), scalars: words})
 	}
-	inEveryForm(t, func(t *testing.T, s subject) {
-		for n, out := range s.runEach(t, jobs) {
+	forArithmetic(t, func(t *testing.T, s subject) {
+		for n, out := range s.runInTurns(t, jobs, 1) {
 			must(t, out.err)
 			k := everyKind[n]
 			for c, what := range []string{"parameter", "constant", "table", "bitcast"} {

@@ -64,12 +64,14 @@ func randomRanges(seed uint64) job {
 }
 
 func TestRangesChangeNothing(t *testing.T) {
-	var jobs []job
-	for seed := range uint64(*seeds * 20) {
-		j := randomRanges(seed)
-		for _, j.scalars = range [][]uint64{{0, 0, 1}, {1, 1, 0}, {8, 7, 8}, {9, 255, 256}, {3, 1 << 63, 1<<63 - 1}, {7, 1<<64 - 1, 2}, {5, 3, 1<<64 - 9}} {
-			jobs = append(jobs, j)
+	onEach(t, []subject{scalar(find(t, "GO"))}, func(t *testing.T, s subject) {
+		var jobs []job
+		for seed := range uint64(*seeds * 20) {
+			j := randomRanges(seed)
+			for _, j.scalars = range [][]uint64{{0, 0, 1}, {1, 1, 0}, {8, 7, 8}, {9, 255, 256}, {3, 1 << 63, 1<<63 - 1}, {7, 1<<64 - 1, 2}, {5, 3, 1<<64 - 9}} {
+				jobs = append(jobs, j)
+			}
 		}
-	}
-	agreeWithTheReference(t, jobs, func(t *testing.T, test func(*testing.T, subject)) { test(t, scalar(find(t, "GO"))) })
+		agreeWithTheReference(t, jobs, func(t *testing.T, test func(*testing.T, subject)) { test(t, s) })
+	})
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/kiln-nb/kiln/devices"
@@ -77,22 +78,55 @@ func onEveryDevice(t *testing.T, test func(*testing.T, subject)) {
 
 // inEveryForm adds each device's scalar form, and short vectors on the reference.
 // The scalar form leaves a work group little to share, so there it is only part of the full run.
-func inEveryForm(t *testing.T, test func(*testing.T, subject)) {
+func inEveryForm(t *testing.T, test func(*testing.T, subject)) { onEach(t, everyForm(t), test) }
+
+func everyForm(t *testing.T) []subject {
 	all := []subject{{find(t, "GO"), "GO short", &passes.Target{VectorBytes: 16}}}
 	for _, s := range available(t) {
 		if all = append(all, s); !s.isSampled() {
 			all = append(all, scalar(s.Device))
 		}
 	}
-	onEach(t, append(all, lesserChips(t)...), test)
+	return append(all, lesserChips(t)...)
+}
+
+// forArithmetic is inEveryForm for a test of what single operations give. A thread that takes four turns at a time
+// has five copies of each, so on a sampled device it takes one. TestEveryKindMovesInQuads has what that leaves out.
+func forArithmetic(t *testing.T, test func(*testing.T, subject)) {
+	all := everyForm(t)
+	for i, s := range all {
+		if s.isSampled() && s.Caps.VectorBytes > 0 {
+			all[i].Device = device.New(s.Name, turnByTurn{s.Backend(), s.Backend().(device.Queue)})
+		}
+	}
+	onEach(t, all, test)
+}
+
+type turnByTurn struct {
+	device.Backend
+	device.Queue
+}
+
+func (b turnByTurn) Caps() device.Caps {
+	caps := b.Backend.Caps()
+	caps.VectorBytes = 0
+	return caps
 }
 
 // lesserChips returns the CPU and LLVM devices as they would be on processors with shorter vectors,
 // and in the full run OPENCL as it would be without Float64.
-func lesserChips(t *testing.T) (all []subject) {
+func lesserChips(t *testing.T) []subject {
+	all, err := openLesserChips()
+	must(t, err)
+	return all
+}
+
+var openLesserChips = sync.OnceValues(func() (all []subject, _ error) {
 	if *full && slices.Contains(devices.Available(), "OPENCL") {
 		backend, err := opencl.OpenWithoutFloat64()
-		must(t, err)
+		if err != nil {
+			return nil, err
+		}
 		all = append(all, subject{Device: device.New("OPENCL", backend), name: "OPENCL 32-bit"})
 	}
 	for _, d := range []struct {
@@ -104,12 +138,14 @@ func lesserChips(t *testing.T) (all []subject) {
 		}
 		for _, chip := range machine.Chips()[1:] {
 			backend, err := d.open(chip)
-			must(t, err)
+			if err != nil {
+				return nil, err
+			}
 			all = append(all, subject{Device: device.New(d.name, backend), name: d.name + " " + chip.Name})
 		}
 	}
-	return all
-}
+	return all, nil
+})
 
 func onEach(t *testing.T, subjects []subject, test func(*testing.T, subject)) {
 	for _, s := range subjects {
