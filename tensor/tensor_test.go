@@ -97,6 +97,29 @@ func TestWorkIsNotRepeatedForEver(t *testing.T) {
 	expectText(t, "500 1000", state.Max().Item(), mean.Max().Item())
 }
 
+func TestALoopThatExtendsAChainAndReadsItStopsCompiling(t *testing.T) {
+	type T = *tensor.Tensor
+	for name, step := range map[string]func(x T) T{
+		"a sum":       func(x T) T { return x.Add(1) },
+		"and a view":  func(x T) T { return x.Add(1).Flip(0) },
+		"and a cast":  func(x T) T { return x.Add(1).Cast(tensor.Float16).Cast(tensor.Float32) },
+		"and a roll":  func(x T) T { return x.Add(1).Roll(0, 1) },
+		"and a slice": func(x T) T { return x.Add(1).Pad(0, 1, 0, 0).Slice(0, 1, 9) },
+	} {
+		x := tensor.Zeros(8, 3).To("GO").Realize()
+		turns := func(n int) {
+			for range n {
+				x = step(x)
+				x.Max().Item()
+			}
+		}
+		turns(6)
+		if n := count(events.Compile, func() { turns(24) }); n != 0 || x.Max().Item() != 30 {
+			t.Errorf("%s: %d more kernels were compiled, and the result is %v", name, n, x.Max())
+		}
+	}
+}
+
 func TestNewAndValues(t *testing.T) {
 	type celsius float32
 	source := []int{1, 2}

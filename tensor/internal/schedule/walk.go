@@ -16,6 +16,7 @@ const (
 	stored    wish = 1 << iota // give it a buffer
 	keptIfAny                  // if it gets a buffer, leave it with the node
 	apart                      // and share no kernel with what reads it
+	reused                     // it is wanted again but free, so store its sources
 )
 
 // A request is the part of the graph that some nodes still depend on. Its slices are reused.
@@ -100,12 +101,19 @@ func (r *request) wish(n *graph.Node, keepAll bool) {
 			*w = stored | keptIfAny | apart
 		}
 	}
-	readsPart := n.Op == graph.Gather || n.Op == graph.View && n.Size < n.Src[0].Size
+	readsLittle := n.Op == graph.Gather || n.Op == graph.View && n.Size <= n.Src[0].Size/2
 	for _, src := range n.Src {
-		if n.Runs == 0 && src.Runs > 1 && !readsPart && !isFree(src) {
+		// n may have run once itself: in a loop that extends a chain, new work never reads what has run twice.
+		isReused := src.Runs > 1 && (n.Runs < src.Runs || *w&reused != 0)
+		switch {
+		case !isReused || readsLittle:
+		case isFree(src):
+			r.wishes[src.Number] |= reused
+		default:
 			r.wishes[src.Number] |= stored
 		}
 	}
+	*w &^= reused // which is no part of the plan's key
 }
 
 func (r *request) describe() {
