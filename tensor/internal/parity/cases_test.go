@@ -34,7 +34,7 @@ var (
 //	m:3x4   a mask
 //	=2.5    a Go number
 //
-// Every layout meets every dtype. The first also meets every pair of dtypes, and the special values.
+// In the full run every layout meets every dtype. The first also meets every pair of dtypes, and the special values.
 type family struct {
 	layouts []string
 	dtypes  []tensor.DType

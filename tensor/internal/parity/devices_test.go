@@ -53,7 +53,7 @@ func TestOnlyFloat64NeedsFloat64(t *testing.T) {
 			if tr.first != tensor.Float32 && tr.first != tensor.Uint64 && tr.other != tensor.Uint64 && (tr.layout != r.layouts[0] || tr.first != tr.other) {
 				continue
 			}
-			if tr.isSpared(random) {
+			if tr.isSpared(r, random) || tr.layout != r.layouts[0] && random.IntN(devicetest.Sample(3, 1)) > 0 {
 				continue
 			}
 			want, failure := tr.outcome(t, r, tr.madeOn(full, i<<16+j))

@@ -66,7 +66,8 @@ func startOracle(t *testing.T) func(*testing.T, question) answer {
 	// Reading the script here lets go test see that a cached result is stale.
 	script, err := os.ReadFile("oracle.py")
 	must(t, err)
-	command := exec.Command(python, "-c", string(script))
+	// Importing PyTorch takes half as long again with Python's collector on.
+	command := exec.Command(python, "-c", "import gc; gc.disable()\n"+string(script))
 	command.Stderr = os.Stderr
 	in, err := command.StdinPipe()
 	must(t, err)

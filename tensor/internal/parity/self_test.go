@@ -10,6 +10,7 @@ import (
 	"github.com/kiln-nb/kiln/devices"
 	"github.com/kiln-nb/kiln/internal/device/devicetest"
 	"github.com/kiln-nb/kiln/tensor"
+	"github.com/kiln-nb/kiln/tensor/internal/core"
 )
 
 func TestLanesAreIndependent(t *testing.T) {
@@ -38,7 +39,8 @@ func TestLanesAreIndependent(t *testing.T) {
 
 // checkLanes gives one lane some operands and the rest others, and compares that lane with the scalar operation.
 func (tr trial) checkLanes(random *rand.Rand, r row, lanes int) string {
-	alone, others, lane := tr.operands(random), tr.operands(random), random.IntN(lanes)
+	// All but the operation on lanes is done on GO, which compiles nothing.
+	alone, others, lane := movedTo("GO", tr.operands(random)), movedTo("GO", tr.operands(random)), random.IntN(lanes)
 	places, packed := valuesIn(tr.layout), slices.Clone(alone)
 	for _, i := range places {
 		x, rest := alone[i].(T), others[i].(T).Unsqueeze(-1)
@@ -49,7 +51,7 @@ func (tr trial) checkLanes(random *rand.Rand, r row, lanes int) string {
 	if refusal(func() { want = r.call(alone); realize(want) }) != nil || len(places) == 0 {
 		return ""
 	}
-	if err := refusal(func() { got = r.call(packed); realize(got) }); err != nil {
+	if err := refusal(func() { got = r.call(movedTo(devices.Default(), packed)); realize(got) }); err != nil {
 		if strings.Contains(err.Error(), "division by zero") { // in another lane
 			return ""
 		}
@@ -60,11 +62,21 @@ func (tr trial) checkLanes(random *rand.Rand, r row, lanes int) string {
 			return fmt.Sprintf("got %v, want %v", got[i].DType(), x.DType().Vec(lanes))
 		}
 		wanted := arrayOf(x)
-		if fault := differ(arrayOf(got[i].Cast(x.DType()).Index(-1, lane)), wanted, within(tr.tolerance(), wanted.scale())); fault != "" {
+		if fault := differ(arrayOf(got[i].To("GO").Cast(x.DType()).Index(-1, lane)), wanted, within(tr.tolerance(), wanted.scale())); fault != "" {
 			return fault
 		}
 	}
 	return ""
+}
+
+func movedTo(device string, operands []any) []any {
+	operands = slices.Clone(operands)
+	for i, operand := range operands {
+		if x, ok := operand.(T); ok {
+			operands[i] = x.To(device).Realize()
+		}
+	}
+	return operands
 }
 
 // A twin is one expression, both left to fuse and computed after every operation.
@@ -74,32 +86,45 @@ type twin struct {
 }
 
 func TestFusingChangesNoBit(t *testing.T) {
-	// Bitcast would show the sign of a NaN, which C compilers do not keep.
-	rows := slices.DeleteFunc(slices.Concat(elementwise, elementwise, views, casts()), func(r row) bool { return r.name() == "Bitcast" })
-	onEachDevice(t, 20, func(t *testing.T, oneIn int) {
-		for seed := range devicetest.Sample(200, 400) / oneIn {
-			random := rand.New(rand.NewPCG(*seedFlag, uint64(seed)))
-			var pool []twin
-			for _, shape := range []string{"3x4x5", "3x4x5", "4x1", "5"} {
-				d := slices.DeleteFunc(slices.Clone([][]tensor.DType{floats, dtypes}[random.IntN(2)]), func(d tensor.DType) bool {
-					return !tensor.Supports(devices.Default(), d)
-				})
-				x := filled(random, shape, d[random.IntN(len(d))], []fill{ordinary, sprinkled, sprinkled}[random.IntN(3)])
-				pool = append(pool, twin{x, x, fmt.Sprint(x.DType(), x.Shape())})
+	onEachDevice(t, 12, func(t *testing.T, oneIn int) {
+		for seed := range devicetest.Sample(120, 400) / oneIn {
+			// Steps on GO compile nothing. Only a GPU may round otherwise, and must then agree with its own steps.
+			fault := checkFusing(seed, "GO")
+			if fault != "" && core.DefaultDevice().Caps.Group > 0 {
+				fault = checkFusing(seed, devices.Default())
 			}
-			for len(pool) < 20 {
-				if next, ok := grow(random, rows[random.IntN(len(rows))], pool); ok {
-					pool = append(pool, next)
-				}
-			}
-			// A late step such as IsNaN hides what came before, so earlier ones are read too: last, to leave them pending.
-			for i := len(pool) - 1; i > 4; i -= 4 {
-				if fault := differ(arrayOf(pool[i].fused), arrayOf(pool[i].stepwise), bothNaN); fault != "" {
-					t.Errorf("seed %d: %s: %s", seed, pool[i].story, fault)
-				}
+			if fault != "" {
+				t.Errorf("seed %d: %s", seed, fault)
 			}
 		}
 	})
+}
+
+// checkFusing compares a random expression on the default device with its steps on another, and describes the first difference.
+func checkFusing(seed int, stepsOn string) string {
+	// Bitcast would show the sign of a NaN, which C compilers do not keep.
+	rows := slices.DeleteFunc(slices.Concat(elementwise, elementwise, views, casts()), func(r row) bool { return r.name() == "Bitcast" })
+	random := rand.New(rand.NewPCG(*seedFlag, uint64(seed)))
+	var pool []twin
+	for _, shape := range []string{"3x4x5", "3x4x5", "4x1", "5"} {
+		d := slices.DeleteFunc(slices.Clone([][]tensor.DType{floats, dtypes}[random.IntN(2)]), func(d tensor.DType) bool {
+			return !tensor.Supports(devices.Default(), d)
+		})
+		x := filled(random, shape, d[random.IntN(len(d))], []fill{ordinary, sprinkled, sprinkled}[random.IntN(3)])
+		pool = append(pool, twin{x, x.To(stepsOn), fmt.Sprint(x.DType(), x.Shape())})
+	}
+	for len(pool) < 20 {
+		if next, ok := grow(random, rows[random.IntN(len(rows))], pool); ok {
+			pool = append(pool, next)
+		}
+	}
+	// A late step such as IsNaN hides what came before, so earlier ones are read too: last, to leave them pending.
+	for i := len(pool) - 1; i > 4; i -= 4 {
+		if fault := differ(arrayOf(pool[i].fused), arrayOf(pool[i].stepwise), bothNaN); fault != "" {
+			return pool[i].story + ": " + fault
+		}
+	}
+	return ""
 }
 
 // grow applies a row to the newest of the pool and to others from it, unless it refuses them.
@@ -118,6 +143,9 @@ func grow(random *rand.Rand, r row, pool []twin) (next twin, ok bool) {
 	if refusal(func() { next.stepwise = r.call(stepwise)[0].Realize() }) != nil || next.stepwise.Size() == 0 || next.stepwise.Size() > 2000 {
 		return next, false
 	}
-	next.fused = r.call(fused)[0]
-	return next, true
+	err := refusal(func() { next.fused = r.call(fused)[0] })
+	if err != nil && !strings.Contains(err.Error(), "cannot compute with") { // a dtype that only the steps' device has
+		panic(err)
+	}
+	return next, err == nil
 }

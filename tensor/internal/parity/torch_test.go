@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -19,6 +20,11 @@ var (
 	sampleFlag = flag.Int("sample", 0, "try one case in this many on the devices that compile")
 	seedFlag   = flag.Uint64("seed", 1, "of the operands and the sample")
 )
+
+func TestMain(m *testing.M) {
+	debug.SetGCPercent(400) // writing thousands of kernels makes much garbage, and little else
+	m.Run()
+}
 
 func TestEveryMethodHasARow(t *testing.T) {
 	// These compute nothing that PyTorch could be asked about, or are how every row is read and differentiated.
@@ -36,14 +42,14 @@ func TestEveryMethodHasARow(t *testing.T) {
 
 func TestAgreesWithPyTorch(t *testing.T) {
 	ask := startOracle(t)
-	onEachDevice(t, 150, func(t *testing.T, oneIn int) {
+	onEachDevice(t, 250, func(t *testing.T, oneIn int) {
 		total := 0
 		for i, r := range table {
 			t.Run(r.name(), func(t *testing.T) {
 				compared := 0
 				for j, tr := range r.trials() {
 					random := rand.New(rand.NewPCG(*seedFlag, uint64(i<<16+j)))
-					if random.IntN(oneIn) > 0 || !tr.isSupported() || oneIn == 1 && tr.isSpared(random) {
+					if random.IntN(oneIn) > 0 || !tr.isSupported() || oneIn == 1 && tr.isSpared(r, random) {
 						continue
 					}
 					operands := tr.operands(random)
@@ -62,10 +68,12 @@ func TestAgreesWithPyTorch(t *testing.T) {
 	})
 }
 
-// isSpared leaves out most pairs of two dtypes, unless KILN_TEST_FULL is set. They are most of the trials,
-// and all operations promote by one rule, so each pair is still met in several rows.
-func (tr trial) isSpared(random *rand.Rand) bool {
-	return tr.first != tr.other && random.IntN(devicetest.Sample(4, 1)) > 0
+// isSpared leaves out most trials, unless KILN_TEST_FULL is set. A row always has each layout in Float32, and its first in each dtype.
+// All operations promote and broadcast by one rule, so the other combinations are still met in several rows.
+func (tr trial) isSpared(r row, random *rand.Rand) bool {
+	isFirst := tr.layout == r.layouts[0] && (isFloat(tr.first) || tr.fill == r.special) // integers' special values include ordinary ones
+	isBasic := tr.first == tr.other && (tr.first == tensor.Float32 || isFirst || len(r.dtypes) == 1)
+	return !isBasic && random.IntN(devicetest.Sample(10, 1)) > 0
 }
 
 // tolerance is that of the coarsest float in a trial, or of Float32 if it has none.
