@@ -52,11 +52,7 @@ func (c attentionCase) run(attend attention, dtype tensor.DType) (all [][]float6
 		}
 		last = tensor.Grad(loss, q, k, v)
 	}
-	var values []core.Value
-	for _, x := range results {
-		values = append(values, (*core.Variable)(x).Value())
-	}
-	core.Realize(values...)
+	realize(results...)
 	for _, x := range results {
 		all = append(all, x.Float64s())
 	}

@@ -45,7 +45,7 @@ func TestTensorsAndGradientsMoveBetweenAnyTwoDevices(t *testing.T) {
 }
 
 func TestSupportsSaysWhatADeviceComputesWith(t *testing.T) {
-	onEachDevice(t, func(t *testing.T) {
+	onQuickDevices(t, func(t *testing.T) {
 		for _, d := range []tensor.DType{tensor.Int8, tensor.BFloat16, tensor.Float64} {
 			x := tensor.New([]int{3, 4}).Cast(d)
 			if tensor.Supports(devices.Default(), d) {

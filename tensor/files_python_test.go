@@ -101,6 +101,7 @@ func TestBFloat16AgreesWithSafetensors(t *testing.T) {
 	t.Chdir(t.TempDir())
 	succeed(t, tensor.SaveAll("ours.safetensors", map[string]*tensor.Tensor{"é \"<": tensor.New([]float32{1.5, -10000}).Cast(tensor.BFloat16)}))
 	runPython(t, `
+import gc; gc.disable()  # which makes the next import much quicker
 import safetensors.torch as st, torch
 (name, x), = st.load_file("ours.safetensors").items()
 assert x.dtype == torch.bfloat16 and x.tolist() == [1.5, -9984], x

@@ -78,9 +78,9 @@ func TestStopOnNaNNamesTheOperationAndItsOperands(t *testing.T) {
 	}
 }
 
-func TestStopOnNaNOnEachDevice(t *testing.T) {
+func TestStopOnNaNOnDevicesThatCompile(t *testing.T) {
 	stopOnNaN(t)
-	onEachDevice(t, func(t *testing.T) {
+	onQuickDevices(t, func(t *testing.T) {
 		x := list(4, 0).RequireGrad()
 		expectStop(t, "HERE: in Backward, the gradient of Sqrt at HERE by its operand is +Inf at [1]; operand: float32 [2], 0 at [1]; incoming gradient: float32 [2], 1 at [1]",
 			func() { x.Sqrt().Sum().Backward() })

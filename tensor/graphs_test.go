@@ -13,7 +13,7 @@ import (
 	"github.com/kiln-nb/kiln/tensor"
 )
 
-var graphCount = flag.Int("graphs", devicetest.Sample(40, 120), "how many random graphs to try on each device, or to sample from")
+var graphCount = flag.Int("graphs", devicetest.Sample(24, 120), "how many random graphs to try on each device, or to sample from")
 
 // A twin is one expression, both as a lazy tensor and worked out plainly.
 type twin struct {
@@ -127,8 +127,7 @@ func (g *grower) grow(x twin) twin {
 }
 
 func TestRandomGraphsAgreeWithPlainLoops(t *testing.T) {
-	onEachDevice(t, checkRandomGraphs)
-	inGroups(t, checkRandomGraphs)
+	onEachDeviceAndInGroups(t, checkRandomGraphs)
 }
 
 func checkRandomGraphs(t *testing.T) {
@@ -147,7 +146,7 @@ func checkRandomGraphs(t *testing.T) {
 func TestMatMulAtEveryEdgeOfItsTiles(t *testing.T) {
 	onEachDevice(t, func(t *testing.T) {
 		g := &grower{Rand: rand.New(rand.NewPCG(2, 2))}
-		for i, size := range sampled([][3]int{{2, 2, 2}, {7, 65, 3}, {13, 10, 300}, {270, 81, 259}, {64, 530, 70}, {1, 40, 3000}, {300, 1, 33}, {5, 7, 1}, {3, 2, 20_001}}) {
+		for i, size := range sampled([][3]int{{2, 2, 2}, {64, 530, 70}, {13, 10, 300}, {270, 81, 259}, {7, 65, 3}, {1, 40, 3000}, {300, 1, 33}, {5, 7, 1}, {3, 2, 20_001}}) {
 			m, n, k := size[0], size[1], size[2]
 			a, b, bias := g.leaf(2, m, k), g.leaf(2, k, n), g.leaf(n)
 			want := build([]int{2, m, n}, func(at []int) (sum float64) {
@@ -156,20 +155,22 @@ func TestMatMulAtEveryEdgeOfItsTiles(t *testing.T) {
 				}
 				return max(0, sum+bias.at(at[2]))
 			})
-			turned := func(x *tensor.Tensor) *tensor.Tensor { return x.T().Realize().T() }
 			kind := []tensor.DType{tensor.Float32, tensor.Float64}[i%2]
 			if !tensor.Supports(devices.Default(), kind) {
 				kind = tensor.Float32
 			}
+			turned := func(x twin) *tensor.Tensor { return brought(x.lazy.To("GO").Cast(kind).T()).T() }
 			x, y := a.lazy.Cast(kind), b.lazy.Cast(kind)
-			expectClose(t, fmt.Sprint(size), x.MatMul(y).Add(bias.lazy).ReLU(), want, 0)
-			expectClose(t, fmt.Sprint(size, " transposed"), turned(x).MatMul(turned(y)).Add(bias.lazy).ReLU(), want, 0)
+			straight, transposed := x.MatMul(y).Add(bias.lazy).ReLU(), turned(a).MatMul(turned(b)).Add(bias.lazy).ReLU()
+			realize(straight, transposed)
+			expectClose(t, fmt.Sprint(size), straight, want, 0)
+			expectClose(t, fmt.Sprint(size, " transposed"), transposed, want, 0)
 		}
 	})
 }
 
 func TestLongReductionsAlongEachAxis(t *testing.T) {
-	onEachDevice(t, func(t *testing.T) {
+	onQuickDevices(t, func(t *testing.T) {
 		g := &grower{Rand: rand.New(rand.NewPCG(3, 3))}
 		for _, shape := range sampled([][]int{{3, 5001}, {5001, 3}, {131, 70}, {2, 4097, 17}, {70_001}}) {
 			x := g.leaf(shape...)

@@ -20,10 +20,12 @@ var (
 	leastGPU = device.Caps{Target: passes.Target{Group: 64, SharedBytes: 4 << 10}, Threads: 64, MostBuffers: 8, Lacks: []ir.Kind{ir.Float64}}
 )
 
+const simulated = "GROUPS"
+
 func simulate(t *testing.T, caps device.Caps) {
 	earlier := core.DefaultDevice()
 	t.Cleanup(func() { device.Use(earlier) })
-	device.Use(device.New("GROUPS", devicetest.OpenGrouped(caps)))
+	device.Use(device.New(simulated, devicetest.OpenGrouped(caps)))
 }
 
 // inGroups runs a test on simulated GPUs, which fail on races and on limits exceeded.
@@ -34,6 +36,11 @@ func inGroups(t *testing.T, test func(t *testing.T)) {
 			test(t)
 		})
 	}
+}
+
+func onEachDeviceAndInGroups(t *testing.T, test func(t *testing.T)) {
+	onEachDevice(t, test)
+	inGroups(t, test)
 }
 
 func layerNorm(x, weight, bias *tensor.Tensor) *tensor.Tensor {

@@ -11,7 +11,7 @@ import (
 
 // The gradients are checked too: a sum of products gives each factor the other.
 func TestConvolutionAgreesWithPlainLoops(t *testing.T) {
-	onEachDevice(t, func(t *testing.T) {
+	onEachDeviceAndInGroups(t, func(t *testing.T) {
 		g := &grower{Rand: rand.New(rand.NewPCG(5, 5))}
 		for _, c := range sampled([]struct{ batch, in, out, height, width, rows, columns, stride, pad int }{
 			{2, 1, 5, 6, 7, 3, 3, 1, 1}, {3, 32, 17, 5, 5, 3, 3, 1, 0}, {1, 3, 1, 9, 8, 5, 4, 2, 1}, {8, 2, 3, 7, 7, 1, 1, 3, 2}, {2, 5, 4, 3, 3, 3, 3, 5, 0},
@@ -34,6 +34,7 @@ func TestConvolutionAgreesWithPlainLoops(t *testing.T) {
 				return sum
 			})
 			grads := tensor.Grad(y.Mul(slope.lazy).Sum(), x.lazy, w.lazy)
+			realize(y, grads[0], grads[1])
 			expectClose(t, fmt.Sprint(c), y, want, 0)
 			expectClose(t, fmt.Sprint(c, " by the images"), grads[0], dx, 0)
 			expectClose(t, fmt.Sprint(c, " by the weights"), grads[1], dw, 0)
@@ -61,7 +62,7 @@ func TestEachWayToAConvolutionsGradientIsItsTranspose(t *testing.T) {
 }
 
 func TestMaxPoolGivesItsGradientToTheFirstGreatest(t *testing.T) {
-	onEachDevice(t, func(t *testing.T) {
+	onEachDeviceAndInGroups(t, func(t *testing.T) {
 		g := &grower{Rand: rand.New(rand.NewPCG(6, 6))}
 		for _, c := range sampled([]struct{ size, stride int }{{2, 2}, {3, 2}, {2, 3}, {1, 1}}) {
 			x := g.leaf(2, 5, 7, 8)
@@ -77,8 +78,10 @@ func TestMaxPoolGivesItsGradientToTheFirstGreatest(t *testing.T) {
 				dx.data[place]++
 				return best
 			})
+			slopes := tensor.Grad(y.Sum(), x.lazy)[0]
+			realize(y, slopes)
 			expectClose(t, fmt.Sprint(c), y, want, 0)
-			expectClose(t, fmt.Sprint(c, " gradient"), tensor.Grad(y.Sum(), x.lazy)[0], dx, 0)
+			expectClose(t, fmt.Sprint(c, " gradient"), slopes, dx, 0)
 		}
 	})
 	expectFailure(t, "window does not fit", func() { tensor.Ones(1, 1, 2, 2).MaxPool2D(3, 1) })

@@ -80,7 +80,7 @@ func TestLargeTransposesAndBroadcasts(t *testing.T) {
 			dtype         tensor.DType
 		}{{141, 531, tensor.Float32}, {145, 512, tensor.Float64}, {300, 259, tensor.Int8}, {3, 30_001, tensor.Float32}, {30_001, 3, tensor.Float32}, {7001, 11, tensor.Float16}} {
 			numbers, x := smallNumbers(c.rows, c.columns)
-			x = x.Cast(c.dtype).Realize()
+			x = brought(x.To("GO").Cast(c.dtype))
 			got := x.Reshape(c.columns, c.rows).T().Add(x).Add(x.Slice(0, 1, 2)).Mul(x.Slice(1, 2, 3))
 			expect(c, got, func(i int) float64 {
 				row, column := i/c.columns, i%c.columns

@@ -20,19 +20,19 @@ type productCase struct {
 	epilogue       bool
 }
 
-// lying returns x's values, held as the letter says.
+// lying returns x's values on the default device, held as the letter says.
 func lying(x *tensor.Tensor, how byte) *tensor.Tensor {
 	switch how {
 	case 't':
-		return x.T().Realize().T()
+		return brought(x.T()).T()
 	case 's':
-		return tensor.Concat(2, x, x, x).Realize().Slice(2, x.Shape()[2], 2*x.Shape()[2])
+		return brought(tensor.Concat(2, x, x, x)).Slice(2, x.Shape()[2], 2*x.Shape()[2])
 	case 'f':
-		return x.Flip(1).Realize().Flip(1)
+		return brought(x.Flip(1)).Flip(1)
 	case 'w':
-		return x.Cast(tensor.Float16).Realize().Cast(x.DType())
+		return brought(x.Cast(tensor.Float16)).Cast(x.DType())
 	}
-	return x.Realize()
+	return brought(x)
 }
 
 func TestMatMulHoweverItsSidesLie(t *testing.T) {
@@ -80,7 +80,7 @@ func TestMatMulHoweverItsSidesLie(t *testing.T) {
 			if !tensor.Supports(devices.Default(), c.kind) {
 				c.kind = single
 			}
-			got := lying(a.lazy.Cast(c.kind), c.lie[0]).MatMul(lying(b.lazy.Cast(c.kind), c.lie[1]))
+			got := lying(a.lazy.To("GO").Cast(c.kind), c.lie[0]).MatMul(lying(b.lazy.To("GO").Cast(c.kind), c.lie[1]))
 			if c.epilogue {
 				got = got.Add(bias.lazy)
 			}

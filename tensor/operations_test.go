@@ -9,6 +9,7 @@ import (
 )
 
 func TestOperationsRefuseMisuse(t *testing.T) {
+	useNarrow(t)
 	x, none := tensor.Ones(2, 3), tensor.Zeros(2, 0)
 	for want, f := range map[string]func(){
 		"step must be at least 1":           func() { x.SliceStep(1, 0, 3, 0) },
@@ -51,14 +52,13 @@ func TestUnitsDoNotMakeASystemSingular(t *testing.T) {
 }
 
 func TestTiesKeepTheirOrderAndTheLastWriteWins(t *testing.T) {
-	onEachDevice(t, func(t *testing.T) {
-		top, places := tensor.New([]float64{1, 5, 0, 5, 2, math.NaN(), 5, 1, 5}).TopK(0, 3)
-		expectText(t, "[NaN 5 5] [5 1 3]", top.Float64s(), places.Int64s())
+	useNarrow(t) // the host decides both, whatever the device
+	top, places := tensor.New([]float64{1, 5, 0, 5, 2, math.NaN(), 5, 1, 5}).TopK(0, 3)
+	expectText(t, "[NaN 5 5] [5 1 3]", top.Float64s(), places.Int64s())
 
-		src := tensor.New([]float32{1, 2, 3}).RequireGrad()
-		out := tensor.Full(9, 3).Scatter(0, tensor.New([]int{2, 0, 2}), src)
-		expectText(t, "[2 9 3] [0 1 1]", out.Float32s(), tensor.Grad(out.Sum(), src)[0].Float32s())
-	})
+	src := tensor.New([]float32{1, 2, 3}).RequireGrad()
+	out := tensor.Full(9, 3).Scatter(0, tensor.New([]int{2, 0, 2}), src)
+	expectText(t, "[2 9 3] [0 1 1]", out.Float32s(), tensor.Grad(out.Sum(), src)[0].Float32s())
 }
 
 func TestProdGivesEachElementTheProductOfTheOthers(t *testing.T) {
@@ -68,10 +68,8 @@ func TestProdGivesEachElementTheProductOfTheOthers(t *testing.T) {
 }
 
 func TestTheLastNaNOfAWindowGetsItsGradient(t *testing.T) {
-	onEachDevice(t, func(t *testing.T) {
-		x := list(nan, inf, nan, 2, 1, inf, inf, 2, -inf, -inf, -inf, -inf).Reshape(3, 2, 2).RequireGrad()
-		expectText(t, "[0 0 1 0 0 1 0 0 1 0 0 0]", tensor.Grad(x.MaxPool2D(2, 2).Sum(), x)[0].Float32s())
-	})
+	x := list(nan, inf, nan, 2, 1, inf, inf, 2, -inf, -inf, -inf, -inf).Reshape(3, 2, 2).RequireGrad()
+	expectText(t, "[0 0 1 0 0 1 0 0 1 0 0 0]", tensor.Grad(x.MaxPool2D(2, 2).Sum(), x)[0].Float32s())
 }
 
 func TestTheGradientByAnUnchangedResultLeavesOutItsOperandsOtherUses(t *testing.T) {

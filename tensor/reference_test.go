@@ -100,16 +100,45 @@ func expectFailure(t *testing.T, want string, f func()) {
 	f()
 }
 
-func oneIn() int { return devicetest.OneIn(core.DefaultDevice()) }
+// oneIn is devicetest.OneIn, but a simulated GPU compiles nothing and so takes more than a real one.
+func oneIn() int {
+	d := core.DefaultDevice()
+	if d.Name == simulated {
+		return devicetest.Sample(3, 1)
+	}
+	return devicetest.OneIn(d)
+}
 
-// sampled returns the cases that the default device has time for: all of them, or every third.
+// sampled returns the cases that the default device has time for: all of them, every third, or just the second.
 func sampled[T any](cases []T) (taken []T) {
 	for i, c := range cases {
-		if oneIn() < 3 || i%3 == 1 {
+		if i%oneIn() == 1%oneIn() {
 			taken = append(taken, c)
 		}
 	}
 	return taken
+}
+
+// brought computes x where it is, and stores it on the default device. An operand that is made on GO compiles nothing.
+func brought(x *tensor.Tensor) *tensor.Tensor { return x.Realize().To(devices.Default()).Realize() }
+
+// realize computes tensors in one plan, which compiles once.
+func realize(ts ...*tensor.Tensor) {
+	values := make([]core.Value, len(ts))
+	for i, x := range ts {
+		values[i] = (*core.Variable)(x).Value()
+	}
+	core.Realize(values...)
+}
+
+// onQuickDevices leaves OPENCL to the full run, as PoCL takes a third of a second for each kernel. WEBGPU has the same schedules.
+func onQuickDevices(t *testing.T, test func(t *testing.T)) {
+	onEachDevice(t, func(t *testing.T) {
+		if devices.Default() == "OPENCL" && !devicetest.Full() {
+			t.Skip("KILN_TEST_FULL is not set")
+		}
+		test(t)
+	})
 }
 
 func onEachDevice(t *testing.T, test func(t *testing.T)) {

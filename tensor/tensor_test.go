@@ -74,6 +74,7 @@ func TestScalarsOffsetsAndLengthsCompileNothing(t *testing.T) {
 }
 
 func TestWorkIsNotRepeatedForEver(t *testing.T) {
+	useNarrow(t)
 	x := tensor.Rand(64, 64).Realize()
 	product := x.MatMul(x)
 	for range 3 {
@@ -180,7 +181,7 @@ func TestMisuseFailsAtTheCall(t *testing.T) {
 }
 
 func TestFaultsLoseNothing(t *testing.T) {
-	onEachDevice(t, func(t *testing.T) {
+	onQuickDevices(t, func(t *testing.T) {
 		x := tensor.Arange(40).Realize()
 		expectFailure(t, "index -1 is out of range for an axis of length 40", func() { x.Take(0, x.Sub(1)).Realize() })
 		expectFailure(t, "index 40 is out of range", func() { x.ScatterAdd(0, x.Add(1), x).Realize() })
@@ -232,8 +233,9 @@ func TestRandomNumbers(t *testing.T) {
 	if places := order.Float64s(); slices.IsSorted(places) || !slices.Equal(slices.Sorted(slices.Values(places)), tensor.Arange(50).Float64s()) {
 		t.Errorf("%v is not a shuffle", places)
 	}
-	onEachDevice(t, func(t *testing.T) {
+	onQuickDevices(t, func(t *testing.T) {
 		u, n, d, o := drawFromSeed()
+		realize(u, n, d, o)
 		for i, pair := range [][2]*tensor.Tensor{{u, uniform}, {n, normal}, {d, dice}, {o, order}} {
 			if !slices.Equal(pair[0].Float64s(), pair[1].Float64s()) {
 				t.Errorf("draw %d gave other numbers from the same seed", i)
