@@ -167,7 +167,7 @@ func (m *Memory) mirrorOn(d *device.Device) (*mirror, error) {
 			return nil, err
 		}
 		m.paged = r
-		m.word(mirrorLimitAt).Store(int32(min(best/unit, m.int(limitAt))))
+		m.word(mirrorLimitAt).Store(int32(min(best/unit, m.end)))
 	}
 	m.mirror.Store(r)
 	return r, nil

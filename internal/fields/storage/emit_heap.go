@@ -6,7 +6,7 @@ import (
 	"github.com/kiln-nb/kiln/internal/ir"
 )
 
-// This file is the rare, scalar part of a kernel that changes a tree. It follows heap.go and sparse.go.
+// This file is the rare, scalar part of a kernel that changes a tree. It follows heap.go, lease.go and sparse.go.
 
 // activateIf activates the cells along the first steps of c's path, if need holds. It takes an
 // address in the last of their blocks, and returns it with that block sure to be there.
@@ -114,11 +114,26 @@ func (e *Emitter) take(buf *ir.Buffer, v *level, chunk *ir.Value) *ir.Value {
 		}, nil)
 	}, nil)
 	units := b.Convert(b.With(ir.Min, b.Op(ir.Shl, b.Index(v.blockUnits()), chunk), 1<<31-1), ir.Int32)
-	limit := address{offset: limitAt}
 	if e.apart {
-		limit.offset = mirrorLimitAt
+		e.takeFromTop(buf, block, units, e.load(buf, address{offset: mirrorLimitAt}))
+		return b.Get(block)
 	}
-	last := b.Sub(e.load(buf, limit), units)
+	limit, hoping := b.Var(e.load(buf, address{offset: limitAt})), b.Var(b.True())
+	b.While(hoping, func() {
+		e.takeFromTop(buf, block, units, b.Get(limit))
+		b.If(b.Op(ir.Eq, b.Get(block), zero), func() {
+			now := b.Swap(buf, b.Index(limitAt/4), zero, zero) // which reads it atomically
+			b.If(b.Op(ir.Eq, now, b.Get(limit)), func() { b.Set(hoping, b.With(ir.Ne, b.Swap(buf, b.Index(askAt/4), zero, units), refused)) }, nil)
+			b.Set(limit, now)
+		}, func() { b.Set(hoping, b.Word(hoping.Type, 0)) })
+	})
+	return b.Get(block)
+}
+
+// takeFromTop gives the variable block, if it is zero, so many new units, if they end within the limit.
+func (e *Emitter) takeFromTop(buf *ir.Buffer, block, units, limit *ir.Value) {
+	b, zero := e.b, e.int32(0)
+	last := b.Sub(limit, units)
 	top := b.Var(e.load(buf, address{offset: topAt}))
 	trying := b.Var(b.Op(ir.And, b.Op(ir.Eq, b.Get(block), zero), b.Op(ir.Le, b.Get(top), last)))
 	b.While(trying, func() {
@@ -129,7 +144,6 @@ func (e *Emitter) take(buf *ir.Buffer, v *level, chunk *ir.Value) *ir.Value {
 		b.Set(top, found)
 		b.Set(trying, b.Op(ir.And, lost, b.Op(ir.Le, found, last)))
 	})
-	return b.Get(block)
 }
 
 // Deactivate deactivates the grain of a cell, or empties a list. It does nothing to a dense field.

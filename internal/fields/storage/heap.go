@@ -23,8 +23,9 @@ const (
 
 	// The first unit stays zero, for reads of cells that have no block.
 	topAt         = unit       // the first unit that no block has had
-	limitAt       = unit + 4   // where blocks must end
+	limitAt       = unit + 4   // where the blocks that a launch takes must end
 	mirrorLimitAt = unit + 8   // the same in a mirror
+	askAt         = unit + 12  // see lease.go
 	dirtyAt       = 2 * unit   // not zero if there may be something to free
 	grownAt       = 2*unit + 4 // not zero if a launch has activated cells in a mirror
 	poolsAt       = 3 * unit
@@ -47,7 +48,7 @@ const (
 )
 
 // ErrFull is the error of a sparse tree that has no room for another block.
-var ErrFull = errors.New("out of memory: the active blocks of a sparse field have filled the machine's memory")
+var ErrFull = errors.New("out of memory: the active blocks of a sparse field have filled the memory")
 
 // A heap is the blocks of a sparse tree.
 type heap struct {
@@ -56,9 +57,11 @@ type heap struct {
 	paged    *mirror     // that of its Memory
 	exposed  atomic.Bool // Go has had a pointer into it
 	root     *level
+	end      int   // the unit at which blocks must end
 	pools    []int // the size of each one's blocks, in units
 	writers  int   // launches that have not settled
 	stale    int   // bytes freed since pages were last given back
+	lessor   lessor
 }
 
 func newSparse(root *level, pools []int) (*Memory, error) {
@@ -73,12 +76,15 @@ func newSparse(root *level, pools []int) (*Memory, error) {
 	if err != nil {
 		return nil, err
 	}
+	h.end = limit / unit
 	h.word(topAt).Store(int32(fixed / unit))
-	h.word(limitAt).Store(int32(limit / unit))
+	h.word(limitAt).Store(int32(h.end))
+	h.word(askAt).Store(refused)
 	m := &Memory{start: start, heap: h}
 	b := &backing{Buffer: host.Buffer{Bytes: h.data}, owner: m}
 	m.now.Store(b)
 	if h.isMapped {
+		h.word(limitAt).Store(int32(min(fixed/unit+leaseUnits(), h.end)))
 		reservations.add(h)
 		runtime.AddCleanup(m, reservations.release, h)
 	}
@@ -152,10 +158,13 @@ func (h *heap) word(at int) *atomic.Int32 {
 	if h.paged != nil {
 		h.paged.touchTable(at, 4)
 	}
-	return (*atomic.Int32)(unsafe.Pointer(&h.data[at]))
+	return h.hostWord(at)
 }
 
-// int reads one.
+// hostWord is word for whoever holds no lock, and so may not look at the mirror.
+func (h *heap) hostWord(at int) *atomic.Int32 { return (*atomic.Int32)(unsafe.Pointer(&h.data[at])) }
+
+// int reads a word of a table.
 func (h *heap) int(at int) int {
 	if h.paged != nil {
 		h.fetch(at)
@@ -168,10 +177,8 @@ func (h *heap) fetch(at int) { h.paged.touch(at, 4, reading) } // apart, so that
 
 func (h *heap) top() int { return h.int(topAt) * unit }
 
-// lastTop is top for whoever holds no lock, and so may not look at the mirror.
-func (h *heap) lastTop() int {
-	return int(atomic.LoadInt32((*int32)(unsafe.Pointer(&h.data[topAt])))) * unit
-}
+// lastTop is top as the host last saw it.
+func (h *heap) lastTop() int { return int(h.hostWord(topAt).Load()) * unit }
 
 // words returns some of a table to be read, atomically unless all writers are excluded.
 func (h *heap) words(at, n int) []int32 {
@@ -217,7 +224,7 @@ func (h *heap) take(pool int) int32 {
 	}
 	for {
 		top := h.int(topAt)
-		if top+h.pools[pool] > h.int(limitAt) {
+		if top+h.pools[pool] > h.end {
 			return 0
 		}
 		if h.word(topAt).CompareAndSwap(int32(top), int32(top+h.pools[pool])) {

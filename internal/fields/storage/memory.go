@@ -156,6 +156,7 @@ func (m *Memory) Lend(writes bool) (device.Buffer, error) {
 		return nil, err
 	}
 	if m.heap != nil {
+		m.beginLease()
 		m.mutex.Lock()
 		defer m.mutex.Unlock()
 		m.writers++
@@ -169,6 +170,7 @@ func (m *Memory) Settle() {
 	if m.heap == nil {
 		return
 	}
+	m.endLease()
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	if m.paged != nil {

@@ -1,15 +1,21 @@
 package storage
 
 import (
+	"errors"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"testing"
 	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/kiln-nb/kiln/internal/device"
+	"github.com/kiln-nb/kiln/internal/fields/storage/internal/trial"
+	"github.com/kiln-nb/kiln/internal/host"
 	"github.com/kiln-nb/kiln/internal/ints"
+	"github.com/kiln-nb/kiln/internal/ir"
 )
 
 // resident returns how much of a reservation has pages, or -1 if it is no longer mapped.
@@ -54,6 +60,37 @@ func TestDeactivationGivesPagesBack(t *testing.T) {
 			checkAllFree(t, f.Memory())
 		}
 	}
+}
+
+func TestALaunchGrowsATreeUpToTheMemoryLimit(t *testing.T) {
+	const room, blocks = 64 << 20, 1 << 16
+	trial.OnDevices(t, func(t *testing.T, d *device.Device) {
+		debug.FreeOSMemory()
+		limit := host.Measure().Total() + room
+		defer debug.SetMemoryLimit(debug.SetMemoryLimit(int64(limit)))
+		// One cell is written in each block, which takes a page whatever its size.
+		activate := func(f *Field, turns, cells int) error {
+			return launch(f, trial.Compile(t, d, everyTask(f, turns, func(b *ir.Builder, e *Emitter, cell func(*Field, ...*ir.Value) Cell, i *ir.Value) {
+				e.Write(cell(f, b.With(ir.Mul, i, int64(cells))), int32Part, e.int32(1), contended)
+			})), 2)
+		}
+		field := func(cells int) *Field {
+			return placeInt32(Root().Child(Pointer, 0, []int{blocks}).Child(Dense, 0, []int{cells}))
+		}
+		if thin := field(room / 4); activate(thin, 4, room/4) != nil || at(thin, 3*room/4) != 1 {
+			t.Error("blocks were refused for the parts that are never touched")
+		}
+
+		cells := os.Getpagesize() / 4
+		f := field(cells)
+		defer f.DeactivateAll()
+		if fault, ok := errors.AsType[*device.Fault](activate(f, blocks, cells)); !ok || fault.Number != 7 {
+			t.Fatalf("got the fault %v", fault)
+		}
+		if taken, total := resident(f.Memory().data), host.Measure().Total(); taken < room/4 || total > limit {
+			t.Errorf("the tree took %d bytes, and the process %d of %d", taken, total, limit)
+		}
+	})
 }
 
 func TestAnUnreachableTreeIsFreed(t *testing.T) {

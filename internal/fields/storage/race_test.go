@@ -231,12 +231,16 @@ func TestAFullTreeFaultsAndRecovers(t *testing.T) {
 	trial.OnDevices(t, func(t *testing.T, d *device.Device) {
 		f := placeInt32(Root().Child(Pointer, 0, []int{100}))
 		m := f.Memory()
-		m.word(limitAt).Store(int32(m.top()/unit + 10))
+		m.end = m.top()/unit + 10
+		m.word(limitAt).Store(int32(m.end - 5)) // so that it is given the last blocks only when it asks
 		k := everyTask(f, 100, func(_ *ir.Builder, e *Emitter, cell func(*Field, ...*ir.Value) Cell, i *ir.Value) {
 			e.Activate(cell(f, i), contended)
 		})
 		if fault, ok := errors.AsType[*device.Fault](launch(f, trial.Compile(t, d, k), 4)); !ok || fault.Number != 7 {
 			t.Fatalf("got the fault %v", fault)
+		}
+		if m.top() != m.end*unit {
+			t.Errorf("it stopped at %d, with room up to %d", m.top(), m.end*unit)
 		}
 		func() {
 			defer func() {
