@@ -95,6 +95,7 @@ func (t *Tape) differentiate(forward func(), loss *storage.Field, xs []*storage.
 	if err := t.verdict(); err != nil {
 		return fmt.Errorf("field.Backward: %w", err)
 	}
+	t.warnOfExposure()
 
 	reached := t.isMarked(t.loss)
 	t.shadows.unmark()

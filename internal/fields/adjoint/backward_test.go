@@ -2,7 +2,10 @@ package adjoint
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"sync"
 	"testing"
@@ -13,6 +16,7 @@ import (
 	"github.com/kiln-nb/kiln/internal/fields/storage"
 	"github.com/kiln-nb/kiln/internal/interrupt"
 	"github.com/kiln-nb/kiln/internal/ir"
+	"github.com/kiln-nb/kiln/internal/origin"
 )
 
 // squares squares the first n cells of a field, in as many tasks.
@@ -54,7 +58,6 @@ func TestWritesFromGoCutTheGradient(t *testing.T) {
 	wantGrad(t, x, 0, 0, 0)
 }
 
-// An atomic addition hands its adjoint on, to whatever the cell held before.
 func TestPointersFromBeforeBackward(t *testing.T) {
 	use(t, "GO")
 	x, y, loss := fieldOf(1.0, 2.0), fieldOf(3.0, 4.0), fieldOf(0.0)
@@ -82,6 +85,38 @@ func TestPointersFromBeforeBackward(t *testing.T) {
 	wantGrad(t, x, 2, 0)
 }
 
+func TestPointersThatCannotBeFollowedAreWarnedOfOnce(t *testing.T) {
+	use(t, "GO")
+	stderr, err := os.Create(filepath.Join(t.TempDir(), "stderr"))
+	must(err)
+	replace(t, &os.Stderr, stderr)
+	replace(t, &warned, map[origin.Pos]bool{})
+	defer origin.Set(0)
+	pointer := func(f *storage.Field, line int) *float64 {
+		origin.Set(origin.At(1, line, 1))
+		return (*float64)(f.Ptr([]int{0}))
+	}
+	x, y, sparse, loss := fieldOf(2.0), fieldOf(0.0), storage.Declare(reflect.TypeFor[float64]()), fieldOf(0.0)
+	storage.Root().Child(storage.Pointer, 0, []int{1}).Place([]*storage.Field{sparse})
+	add := func(f *storage.Field) { must(score(ir.Float64, 1).run(f, loss)) }
+
+	harmless, inSparse := pointer(y, 1), pointer(sparse, 2)
+	Backward(func() { *harmless, *inSparse = 1, 1; add(x); add(y); add(sparse) }, loss, x)
+	for range 2 {
+		Backward(func() { *inSparse += valuesOf[float64](x)[0]; add(x); add(sparse) }, loss, x)
+	}
+	read := pointer(x, 3)
+	for range 2 {
+		Backward(func() { set(y, *read, 0); add(x); add(y) }, loss, x)
+	}
+	text, err := os.ReadFile(stderr.Name())
+	must(errors.Join(err, stderr.Close()))
+	if got := regexp.MustCompile(`Ptr at \S+`).FindAllString(string(text), -1); !slices.Equal(got, []string{"Ptr at In[1]:2:1", "Ptr at In[1]:3:1"}) {
+		t.Errorf("the warnings are:\n%s", text)
+	}
+}
+
+// An atomic addition hands its adjoint on, to whatever the cell held before.
 func TestAClearedSumForgetsItsPast(t *testing.T) {
 	use(t, "GO")
 	x, loss, total := fieldOf(2.0, 3), fieldOf(0.0), score(ir.Float64, 2)

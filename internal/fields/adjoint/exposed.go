@@ -2,7 +2,9 @@ package adjoint
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"os"
 
 	"github.com/kiln-nb/kiln/internal/fields/storage"
 	"github.com/kiln-nb/kiln/internal/origin"
@@ -10,6 +12,9 @@ import (
 
 // An exposure is the part of a memory that Go had pointers into before Backward began. Nothing
 // announces a write through one, so it is found by comparing the bytes with what they were.
+//
+// A read leaves no trace, and nor does a write of the same value. Where those could matter the user is only warned,
+// since nearly all such pointers were dropped at once, as in x.Ptr(i).mass = 1, and nothing tells which were not.
 type exposure struct {
 	place
 	live, known []byte
@@ -24,9 +29,29 @@ func (t *Tape) findExposures() error {
 			return err
 		}
 		e := &exposure{place: place{m, span{offset, offset + len(live)}}, live: live, known: bytes.Clone(live)}
-		t.exposures[m], t.inReach = e, t.inReach || t.isMarked(e.place)
+		t.exposures[m] = e
+		t.noteReach(e)
 	}
 	return nil
+}
+
+func (t *Tape) noteReach(e *exposure) {
+	if t.inReach == nil && t.isMarked(e.place) {
+		t.inReach = e
+	}
+}
+
+// warned has the positions of the Ptrs that the user has heard about. Only the Backward that is running uses it.
+var warned = map[origin.Pos]bool{}
+
+func (w *watch) warnOfExposure() {
+	e := cmp.Or(w.inReach, w.unexplained)
+	if e == nil || warned[e.memory.PinnedAt()] {
+		return
+	}
+	warned[e.memory.PinnedAt()] = true
+	fmt.Fprintf(os.Stderr, "field.Backward: Ptr%s gave Go a pointer into a field that the gradient passes through; if forward uses such a pointer, "+
+		"the gradient may be wrong; use At and Set instead, or a //kiln:kernel function\n", where(e.memory.PinnedAt()))
 }
 
 // accept takes the bytes of s as they now are.
@@ -48,7 +73,7 @@ func (t *Tape) excuse(places []place) {
 func (t *Tape) noteWritten(m *storage.Memory) {
 	if e := t.exposures[m]; e != nil {
 		e.accept(e.span)
-		t.inReach = t.inReach || t.isMarked(e.place)
+		t.noteReach(e)
 	}
 }
 
@@ -81,6 +106,9 @@ func (t *Tape) checkExposure(m *storage.Memory, at origin.Pos) error {
 	}
 	defer e.accept(e.span)
 	if !t.mayHaveLostGradient(e) {
+		if t.escaped != "" {
+			t.unexplained = e
+		}
 		return nil
 	}
 	changed := "the loss"
@@ -94,7 +122,7 @@ func (t *Tape) checkExposure(m *storage.Memory, at origin.Pos) error {
 // mayHaveLostGradient reports whether the changes to e overwrote something that depends on the xs, or may have been made from it.
 func (t *Tape) mayHaveLostGradient(e *exposure) bool {
 	if e.memory.IsDenseTree() {
-		return t.inReach || t.escaped != ""
+		return t.inReach != nil || t.escaped != ""
 	}
 	// A sparse tree's own books lie among its cells, and change unannounced.
 	for i := range e.live {

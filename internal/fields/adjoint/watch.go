@@ -22,8 +22,9 @@ type watch struct {
 	doubt    error
 	refusal  error
 
-	exposures map[*storage.Memory]*exposure
-	inReach   bool // one of them has held something that depends on the xs
+	exposures   map[*storage.Memory]*exposure
+	inReach     *exposure // the first that has held something that depends on the xs
+	unexplained *exposure // one of a sparse tree, which changed after something had escaped
 }
 
 type place struct {

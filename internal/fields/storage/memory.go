@@ -10,6 +10,7 @@ import (
 	"github.com/kiln-nb/kiln/internal/device"
 	"github.com/kiln-nb/kiln/internal/fields/storage/pages"
 	"github.com/kiln-nb/kiln/internal/host"
+	"github.com/kiln-nb/kiln/internal/origin"
 )
 
 // A Memory is the bytes of one tree, or some of Go's own.
@@ -22,6 +23,7 @@ type Memory struct {
 	// Go has pointers between these offsets, unless the second is zero, so the bytes must not move.
 	pinnedFrom, pinnedTo atomic.Int64
 	pinning              sync.Mutex
+	pinnedAt             origin.Pos // of the first Ptr
 
 	// mirror is nil unless a device that is apart from the host has a copy. The backing is then not shared.
 	mirror atomic.Pointer[mirror]

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sync"
 	"weak"
+
+	"github.com/kiln-nb/kiln/internal/origin"
 )
 
 // pinned has the memories that Go has had pointers into.
@@ -31,8 +33,11 @@ func (m *Memory) notePinned() {
 		alive := slices.DeleteFunc(pinned.memories, func(p weak.Pointer[Memory]) bool { return p.Value() == nil })
 		pinned.memories = slices.Grow(alive, len(alive))
 	}
-	pinned.memories = append(pinned.memories, weak.Make(m))
+	m.pinnedAt, pinned.memories = origin.Current(), append(pinned.memories, weak.Make(m))
 }
+
+// PinnedAt returns where Go got its first pointer into one of the Pinned memories.
+func (m *Memory) PinnedAt() origin.Pos { return m.pinnedAt }
 
 // PinnedBytes returns the host's bytes from the lowest cell that Go has had a pointer to up to the highest, and their offset.
 func (m *Memory) PinnedBytes() (live []byte, offset int, err error) {
