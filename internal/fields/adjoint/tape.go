@@ -13,6 +13,7 @@ import (
 	"github.com/kiln-nb/kiln/internal/fields/storage"
 	"github.com/kiln-nb/kiln/internal/host"
 	"github.com/kiln-nb/kiln/internal/interrupt"
+	"github.com/kiln-nb/kiln/internal/ints"
 	"github.com/kiln-nb/kiln/internal/ir"
 	"github.com/kiln-nb/kiln/internal/origin"
 )
@@ -138,7 +139,7 @@ func (t *Tape) record(d *derived, f *form, memories []*storage.Memory, l device.
 	}
 	used, limit := t.header(usedWord), tapeLimit()-t.shadows.passing
 	first := *used
-	if *used += int64(l.Tasks*f.taskBytes+ir.ScratchAlignment-1) &^ (ir.ScratchAlignment - 1); *used > int64(limit) {
+	if *used += int64(ints.RoundUp(l.Tasks*f.taskBytes, ir.ScratchAlignment)); *used > int64(limit) {
 		return t.fullError(bill.Origin)
 	}
 	// These are the extras of frames.go.

@@ -89,7 +89,7 @@ func (j *judge) examine(loop *routine.Action) {
 			a.race.Value = true
 		}
 	}
-	sparse := filter(j.ordered, func(a *access) bool { return isSparse(a.Root) })
+	sparse := filter(j.ordered, func(a *access) bool { return a.Root.IsSparse() })
 	for _, accesses := range groups(sparse, func(a *access) int { return a.Root.Tree }) {
 		j.activity(accesses, loop)
 	}

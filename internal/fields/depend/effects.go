@@ -27,14 +27,6 @@ func (e *effects) reshaped(root *routine.Root) bool {
 	return root.Layout != nil && e.deactivated[root.Tree]
 }
 
-// changes returns the variable that v changes, if any.
-func changes(r *routine.Routine, v *ir.Value) *ir.Value {
-	if a := r.Action(v); v.Op == ir.Set || v.Op == ir.Accumulate || a != nil && a.Verb == routine.Combine {
-		return v.Args[0]
-	}
-	return nil
-}
-
 func findEffects(r *routine.Routine, loop *ir.Value) *effects {
 	e := &effects{
 		private: map[*routine.Root]bool{}, written: map[*routine.Root]bool{}, deactivated: map[int]bool{},
@@ -52,7 +44,7 @@ func findEffects(r *routine.Routine, loop *ir.Value) *effects {
 		case ir.Extern:
 			e.act(r.Action(v), v)
 		}
-		switch variable := changes(r, v); {
+		switch variable := r.ChangedVariable(v); {
 		case variable == nil:
 		case own[variable]:
 			e.move(variable, v)
@@ -67,7 +59,7 @@ func findEffects(r *routine.Routine, loop *ir.Value) *effects {
 	for _, v := range combined {
 		if a, earlier := r.Action(v), first[v.Args[0]]; earlier == nil {
 			first[v.Args[0]] = a
-		} else if operation(a) != operation(earlier) && !r.Action(loop).Loop.Vouched {
+		} else if a.GatherOp() != earlier.GatherOp() && !r.Action(loop).Loop.Vouched {
 			e.object(func() string {
 				name, _ := nameOf(r, v.Args[0])
 				return mixed(name, earlier, a)
@@ -78,14 +70,6 @@ func findEffects(r *routine.Routine, loop *ir.Value) *effects {
 		}
 	}
 	return e
-}
-
-// operation is the same for atomic updates whose order does not matter.
-func operation(a *routine.Action) ir.Op {
-	if a.Op == ir.Sub {
-		return ir.Add
-	}
-	return a.Op
 }
 
 func (e *effects) object(message func() string) {
@@ -119,7 +103,7 @@ func (e *effects) act(a *routine.Action, v *ir.Value) {
 func (e *effects) count(target any, a *routine.Action, v *ir.Value) {
 	up, seen := e.countsUp[target]
 	adds := (a.Verb == routine.Update || a.Verb == routine.Combine) && a.Op == ir.Add && v.Args[len(v.Args)-1].Is(1)
-	quantised := a.Root != nil && isQuantised(a.Root)
+	quantised := a.Root != nil && a.Root.IsQuantised()
 	e.countsUp[target] = (up || !seen) && adds && !quantised && v.Type.IsSigned() && v.Type.Bits() >= 32
 }
 

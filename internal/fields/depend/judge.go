@@ -159,7 +159,7 @@ func (j *judge) stores(accesses []*access) {
 	updates := j.sites(having(accesses, routine.Update), scalars)
 	j.among(rule{warning: writtenTwice, race: valueRace, harmless: storeOneConstant}, writes)
 	j.between(rule{warning: writtenTwice}, writes, updates)
-	alike := groups(having(accesses, routine.Update), func(a *access) ir.Op { return operation(a.Action) })
+	alike := groups(having(accesses, routine.Update), func(a *access) ir.Op { return a.GatherOp() })
 	for i := 1; i < len(alike); i++ {
 		j.between(rule{warning: updatedTwoWays}, j.sites(slices.Concat(alike[:i]...), scalars), j.sites(alike[i], scalars))
 	}
@@ -185,7 +185,7 @@ func (j *judge) updates(accesses []*access, vouched bool) {
 // words finds the writes that may race for a word of quantised fields.
 func (j *judge) words(accesses []*access) {
 	type word struct{ tree, number int }
-	changes := filter(having(accesses, routine.Write, routine.Update), func(a *access) bool { return isQuantised(a.Root) })
+	changes := filter(having(accesses, routine.Write, routine.Update), func(a *access) bool { return a.Root.IsQuantised() })
 	for _, sharing := range groups(changes, func(a *access) word { return word{a.Root.Tree, a.Root.Layout.Word} }) {
 		for _, a := range sharing {
 			a.race.Word = a.Root.Layout.PacksCells
@@ -193,12 +193,6 @@ func (j *judge) words(accesses []*access) {
 		j.among(rule{race: func(a *access) *bool { return &a.race.Word }}, j.sites(sharing, cells))
 	}
 }
-
-func isQuantised(root *routine.Root) bool {
-	return root.Layout != nil && (root.Layout.Word != 0 || root.Layout.PacksCells)
-}
-
-func isSparse(root *routine.Root) bool { return root.Layout != nil && root.Layout.Grain != nil }
 
 // activity looks for a cell of one tree whose being active a turn changes and another depends on.
 func (j *judge) activity(accesses []*access, loop *routine.Action) {

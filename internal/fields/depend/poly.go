@@ -110,9 +110,7 @@ func (p poly) atoms(yield func(atom) bool) {
 	}
 }
 
-func (p poly) plus(q poly) poly {
-	return p.merge(q, func(a, b int64) (int64, bool) { return sum(a, b) })
-}
+func (p poly) plus(q poly) poly { return p.merge(q, sum) }
 
 func (p poly) minus(q poly) poly {
 	return p.merge(q, func(a, b int64) (int64, bool) { return sum(a, -b) })

@@ -154,7 +154,7 @@ func (s *survey) forget(variable *ir.Value) {
 func (s *survey) loop(v *ir.Value) {
 	var changed []*ir.Value
 	v.Body.Walk(func(w *ir.Value) {
-		if variable := changes(s.routine, w); variable != nil {
+		if variable := s.routine.ChangedVariable(w); variable != nil {
 			changed = append(changed, variable)
 		}
 	})
@@ -218,7 +218,7 @@ func (s *survey) other(v *ir.Value) {
 	}
 	result, a := opaque(v.Type.Kind, varying), s.routine.Action(v)
 	s.values[v] = result
-	if variable := changes(s.routine, v); variable != nil {
+	if variable := s.routine.ChangedVariable(v); variable != nil {
 		if s.held[variable] == nil && s.countsUp[variable] {
 			result.ticket = variable.String()
 		}

@@ -3,6 +3,7 @@ package driver
 import (
 	"github.com/kiln-nb/kiln/internal/fields/routine"
 	"github.com/kiln-nb/kiln/internal/fields/storage"
+	"github.com/kiln-nb/kiln/internal/ints"
 	"github.com/kiln-nb/kiln/internal/ir"
 )
 
@@ -115,4 +116,4 @@ type perTask struct {
 func (p *perTask) start(w *writer) *ir.Value { return w.Mul(w.Task(), w.index(p.words)) }
 
 // partSize keeps the tasks' parts on different cache lines.
-func partSize(bytes int) int { return (bytes + ir.ScratchAlignment - 1) &^ (ir.ScratchAlignment - 1) }
+func partSize(bytes int) int { return ints.RoundUp(bytes, ir.ScratchAlignment) }

@@ -48,10 +48,10 @@ func (p *parallelLoop) findCopies() {
 	all, gathered := p.inside(p.loop), p.gatherable(p.loop)
 	for _, v := range all {
 		a := p.Action(v)
-		if !p.is(v, routine.Update) || isSparse(a.Root) || slices.Contains(gathered, v) || !p.verdict(p.loop).Race(v).Value || !p.commutes(v, all) {
+		if !p.is(v, routine.Update) || a.Root.IsSparse() || slices.Contains(gathered, v) || !p.verdict(p.loop).Race(v).Value || !p.commutes(v, all) {
 			continue
 		}
-		c := &privateCopies{target: memoryOf(a.Root), kind: operand(v).Type.Kind, op: gatherOp(a.Op)}
+		c := &privateCopies{target: memoryOf(a.Root), kind: operand(v).Type.Kind, op: a.GatherOp()}
 		if i := slices.IndexFunc(p.copies, func(d *privateCopies) bool { return c.target == d.target && c.kind == d.kind && c.op == d.op }); i >= 0 {
 			c = p.copies[i]
 		} else {

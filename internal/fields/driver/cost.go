@@ -155,7 +155,7 @@ func (f *facts) tallyOf(v *ir.Value) tally {
 	case f.is(v, routine.Read, routine.Write, routine.Update):
 		_, kind := f.place(v)
 		t.bytes = float64(kind.Size())
-		if root := f.Action(v).Root; isSparse(root) || isQuantised(root) {
+		if root := f.Action(v).Root; root.IsSparse() || root.IsQuantised() {
 			t.ops = 16
 		}
 		if f.is(v, routine.Update) {

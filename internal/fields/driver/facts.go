@@ -203,10 +203,6 @@ func (f *facts) warning(loop *ir.Value, w *routine.Warning) *routine.Warning {
 	return w
 }
 
-func isSparse(root *routine.Root) bool { return root.Layout != nil && root.Layout.Grain != nil }
-
-func isQuantised(root *routine.Root) bool { return root.Layout != nil && root.Layout.Word != 0 }
-
 // constant returns the integer that v is, if that is known.
 func constant(v *ir.Value) (n int, known bool) { return int(v.Imm), v.Op == ir.Const }
 

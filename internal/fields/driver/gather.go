@@ -22,14 +22,6 @@ type accumulator struct {
 	outer  *accumulator // of the same action, for a loop around this one
 }
 
-// gatherOp returns the operation by which updates by op combine with each other.
-func gatherOp(op ir.Op) ir.Op {
-	if op == ir.Sub {
-		return ir.Add
-	}
-	return op
-}
-
 // commutes reports whether nothing in a loop, whose instructions are given, could tell if the
 // Update or Combine v took effect only after the loop.
 func (f *facts) commutes(v *ir.Value, all []*ir.Value) bool {
@@ -37,11 +29,11 @@ func (f *facts) commutes(v *ir.Value, all []*ir.Value) bool {
 		return false
 	}
 	a := f.Action(v)
-	if a.Verb == routine.Update && isQuantised(a.Root) { // each update rounds or saturates
+	if a.Verb == routine.Update && a.Root.IsQuantised() { // each update rounds or saturates
 		return false
 	}
 	return every(all, func(u *ir.Value) bool {
-		alike := f.is(u, a.Verb) && !f.used[u] && gatherOp(f.Action(u).Op) == gatherOp(a.Op) && operand(u).Type == operand(v).Type
+		alike := f.is(u, a.Verb) && !f.used[u] && f.Action(u).GatherOp() == a.GatherOp() && operand(u).Type == operand(v).Type
 		switch {
 		case alike:
 			return true
@@ -52,7 +44,7 @@ func (f *facts) commutes(v *ir.Value, all []*ir.Value) bool {
 		case f.is(u, routine.Declare):
 			return f.Action(u).Root != a.Root
 		case f.is(u, routine.Deactivate, routine.IsActive, routine.Len, routine.Append):
-			return !isSparse(a.Root) || memoryOf(f.Action(u).Root) != memoryOf(a.Root)
+			return !a.Root.IsSparse() || memoryOf(f.Action(u).Root) != memoryOf(a.Root)
 		}
 		return true
 	})
@@ -104,13 +96,13 @@ func (w *writer) sideBySide(loop *ir.Value, write func()) {
 	var list []*accumulator
 	for _, v := range w.gatherable(loop) {
 		a, t := w.Action(v), operand(v).Type
-		acc := &accumulator{action: v, op: gatherOp(a.Op), outer: w.gathering[v]}
+		acc := &accumulator{action: v, op: a.GatherOp(), outer: w.gathering[v]}
 		acc.value = w.Var(w.Word(t, acc.op.Identity(t.Kind)))
 		if a.Verb == routine.Update {
 			for _, index := range v.Args[:len(v.Args)-1] {
 				acc.place = append(acc.place, early(index))
 			}
-			if isSparse(a.Root) {
+			if a.Root.IsSparse() {
 				acc.ran = w.Var(w.Word(ir.Scalar(ir.Int32), 0))
 			}
 		}
@@ -163,7 +155,7 @@ func (p *parallelLoop) planSums() {
 	}
 	p.sums = map[*ir.Value]*partialSums{}
 	for _, v := range p.gatherable(p.loop) {
-		if op := gatherOp(p.Action(v).Op); p.is(v, routine.Combine) && operand(v).Type.IsFloat() && (op == ir.Add || op == ir.Mul) {
+		if op := p.Action(v).GatherOp(); p.is(v, routine.Combine) && operand(v).Type.IsFloat() && (op == ir.Add || op == ir.Mul) {
 			p.sums[v] = &partialSums{p.scalarOf(v.Args[0]), op, p.newSlots(taskLimit(p.device.Caps))}
 			p.sumsInOrder = append(p.sumsInOrder, p.sums[v])
 		}

@@ -78,7 +78,7 @@ func (s *schedule) spreadOverGroups(loop *ir.Value) attempt {
 	for _, v := range gathered {
 		if s.is(v, routine.Combine) {
 			variable := s.scalarOf(v.Args[0])
-			fold := instruction{op: gatherOp(s.Action(v).Op), args: []scalar{variable}, result: variable}
+			fold := instruction{op: s.Action(v).GatherOp(), args: []scalar{variable}, result: variable}
 			g.totals = append(g.totals, &groupTotals{v, fold, s.newMemory()})
 		}
 	}

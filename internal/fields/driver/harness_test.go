@@ -219,7 +219,7 @@ func (a array) update(op ir.Op, x *ir.Value, index ...*ir.Value) *ir.Value {
 // each ranges over the array's indices, or its active cells.
 func (a array) each(body func(index ...*ir.Value)) {
 	var over *routine.Root
-	if a.root.Layout != nil && a.root.Layout.Grain != nil {
+	if a.root.IsSparse() {
 		over = a.root
 	}
 	a.Range(a.pos(), routine.Loop{}, over, a.lengths, func(index []*ir.Value) { body(index...) })

@@ -72,7 +72,7 @@ func (f *facts) mayBeLanes(v *ir.Value) bool {
 	}
 	gathered := f.gatherable(v)
 	return every(f.inside(v), func(u *ir.Value) bool {
-		changed := f.changedVariable(u)
+		changed := f.ChangedVariable(u)
 		return changed == nil || f.within(changed, v) || slices.Contains(gathered, u)
 	})
 }

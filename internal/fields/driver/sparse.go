@@ -55,7 +55,7 @@ func (f *facts) outdatesSurvey(loop *ir.Value) bool {
 	for _, v := range f.inside(loop) {
 		if f.isSparseRange(v) {
 			surveyed[memoryOf(f.Action(v).Root)] = true
-		} else if f.is(v, routine.Write, routine.Update, routine.Activate, routine.Deactivate, routine.Append) && isSparse(f.Action(v).Root) {
+		} else if f.is(v, routine.Write, routine.Update, routine.Activate, routine.Deactivate, routine.Append) && f.Action(v).Root.IsSparse() {
 			changed[memoryOf(f.Action(v).Root)] = true
 		}
 	}

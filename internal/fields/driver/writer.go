@@ -132,18 +132,10 @@ func (w *writer) supply(v *ir.Value) {
 	}
 }
 
-// changedVariable returns the variable that v may change, or nil.
-func (f *facts) changedVariable(v *ir.Value) *ir.Value {
-	if v.Op == ir.Set || f.is(v, routine.Combine) {
-		return v.Args[0]
-	}
-	return nil
-}
-
 // shareVariables sorts the outer variables that a parallel loop uses.
 func (w *writer) shareVariables(loop *ir.Value) {
 	for _, v := range w.inside(loop) {
-		if changed := w.changedVariable(v); changed != nil && !w.within(changed, loop) {
+		if changed := w.ChangedVariable(v); changed != nil && !w.within(changed, loop) {
 			w.shared[changed] = true
 		} else if v.Op == ir.Get && !w.within(v.Args[0], loop) {
 			w.fixed[v.Args[0]] = true
@@ -169,7 +161,7 @@ func (w *writer) segment(values []*ir.Value, some *someTurns) {
 	}
 	saved := map[*ir.Value]bool{}
 	for _, v := range w.whole(values...) {
-		variable := w.changedVariable(v)
+		variable := w.ChangedVariable(v)
 		if v.Op == ir.Var {
 			variable = v
 		}

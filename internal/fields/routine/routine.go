@@ -29,6 +29,14 @@ func (r *Routine) Action(v *ir.Value) *Action {
 	return r.Actions[v.Imm]
 }
 
+// ChangedVariable returns the variable that v may change, or nil.
+func (r *Routine) ChangedVariable(v *ir.Value) *ir.Value {
+	if a := r.Action(v); v.Op == ir.Set || v.Op == ir.Accumulate || a != nil && a.Verb == Combine {
+		return v.Args[0]
+	}
+	return nil
+}
+
 // A Fault is a reason for which a call may panic.
 type Fault struct {
 	Pos origin.Pos
@@ -54,6 +62,12 @@ type Root struct {
 	// Overlaps names the arguments or variables that turned out to share this memory, if there are several.
 	Overlaps []string
 }
+
+// IsSparse reports whether r is a field whose cells may be inactive.
+func (r *Root) IsSparse() bool { return r.Layout != nil && r.Layout.Grain != nil }
+
+// IsQuantised reports whether r is a field whose cells are bits of a word.
+func (r *Root) IsQuantised() bool { return r.Layout != nil && r.Layout.Word != 0 }
 
 // A Place is where a scalar lies in a root: in the cell that the first operands index if the root is a
 // field, and then Offset bytes on, plus a Stride for each of the next operands. Every such operand is an
@@ -90,6 +104,15 @@ type Action struct {
 	Format func(words []uint64) string
 	Stderr bool   // where a Print goes
 	Text   string // of Name
+}
+
+// GatherOp returns the operation by which the operands of such Updates or Combines
+// can be joined beforehand. The order of those that have the same one does not matter.
+func (a *Action) GatherOp() ir.Op {
+	if a.Op == ir.Sub {
+		return ir.Add
+	}
+	return a.Op
 }
 
 // A Verb is what an action does. "At the place" means that the operands start with the place's indices.

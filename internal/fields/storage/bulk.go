@@ -72,6 +72,26 @@ func (l *Layout) each(data []byte, r run, visit func(i int, cell unsafe.Pointer,
 	}
 }
 
+// ranges yields the offset and size of each part of memory that some runs lie in.
+func (l *Layout) ranges(runs iter.Seq[run]) iter.Seq2[int, int] {
+	return func(yield func(offset, size int) bool) {
+		for r := range runs {
+			parts, size := r.count, l.member.size
+			if l.PacksCells {
+				parts = ints.CeilDiv(parts, l.path[len(l.path)-1].perWord)
+			}
+			if size == l.stride {
+				parts, size = 1, parts*size
+			}
+			for i := range parts {
+				if !yield(r.at+i*l.stride, size) {
+					return
+				}
+			}
+		}
+	}
+}
+
 func (l *Layout) isContiguous() bool { return l.format == nil && l.stride == l.member.size }
 
 // overwriting returns what writing all of f's cells does to its tree's memory.

@@ -61,18 +61,7 @@ func (f *Field) Entry() *Entry {
 
 // Ranges yields the offset and size of the cells in the field's Memory.
 func (e *Entry) Ranges(yield func(offset, size int) bool) {
-	l := e.field.mustLayout()
-	for _, r := range e.runs {
-		cells, size := r.count, l.member.size
-		if l.isContiguous() {
-			cells, size = 1, cells*size
-		}
-		for i := range cells {
-			if !yield(r.at+i*l.stride, size) {
-				return
-			}
-		}
-	}
+	e.field.mustLayout().ranges(slices.Values(e.runs))(yield)
 }
 
 // SetGrad replaces the field's Grad by what a shadow of its Memory holds where the cells lay.

@@ -4,7 +4,6 @@ import (
 	"iter"
 	"sync/atomic"
 
-	"github.com/kiln-nb/kiln/internal/ints"
 	"github.com/kiln-nb/kiln/internal/ir"
 )
 
@@ -46,27 +45,10 @@ func (f *Field) offset(l *Layout, index []int, activate bool) int {
 
 // announceAll tells it of an access to every active cell.
 func (f *Field) announceAll(a HostAccess) {
-	tell, l := observer.Load(), f.mustLayout()
-	if tell == nil {
-		return
+	if tell := observer.Load(); tell != nil {
+		a.Ranges = f.mustLayout().ranges(f.runs(a.Writes))
+		(*tell)(f, a)
 	}
-	a.Ranges = func(yield func(int, int) bool) {
-		for r := range f.runs(a.Writes) {
-			cells, size := r.count, l.member.size
-			if l.PacksCells {
-				cells = ints.CeilDiv(cells, f.level.perWord)
-			}
-			if size == l.stride {
-				cells, size = 1, cells*size
-			}
-			for i := range cells {
-				if !yield(r.at+i*l.stride, size) {
-					return
-				}
-			}
-		}
-	}
-	(*tell)(f, a)
 }
 
 // announceDeactivation tells it that a cell will be cleared, with all else that shares its grain, or all cells if index is nil.

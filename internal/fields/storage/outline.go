@@ -183,9 +183,7 @@ func (h *heap) census(v *level, at, own int) (active, bytes int) {
 	}
 	spanned := 0
 	if h != nil {
-		for from, to := range h.groups(v, at) {
-			spanned += to - from
-		}
+		spanned = h.spanned(v, at)
 		h.stretches(v, at, func(_, count int) { active += count })
 	} else if !v.isSummarised() {
 		spanned = v.count
@@ -208,11 +206,8 @@ func (h *heap) stretches(v *level, at int, visit func(first, count int)) {
 	default:
 		for from, to := range h.groups(v, at) {
 			for first := from; first < to; first += 32 {
-				for mask := uint(uint32(h.int(at + v.table + first/8))); mask != 0; {
-					skip := bits.TrailingZeros(mask)
-					count := bits.TrailingZeros(^(mask >> skip))
+				for skip, count := range bitRuns(uint32(h.int(at + v.table + first/8))) {
 					visit(first+skip, count)
-					mask &^= 1<<(skip+count) - 1
 				}
 			}
 		}

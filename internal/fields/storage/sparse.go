@@ -83,6 +83,28 @@ func (h *heap) groups(v *level, at int) iter.Seq2[int, int] {
 	}
 }
 
+// spanned returns how many cells the groups have.
+func (h *heap) spanned(v *level, at int) (cells int) {
+	for from, to := range h.groups(v, at) {
+		cells += to - from
+	}
+	return cells
+}
+
+// bitRuns yields the lowest bit and the length of each run of ones in a mask.
+func bitRuns(mask uint32) iter.Seq2[int, int] {
+	return func(yield func(first, count int) bool) {
+		for left := mask; left != 0; {
+			first := bits.TrailingZeros32(left)
+			count := bits.TrailingZeros32(^(left >> first))
+			if !yield(first, count) {
+				return
+			}
+			left &^= 1<<(first+count) - 1
+		}
+	}
+}
+
 // active yields the number and offset of each active cell of any level but a list.
 func (h *heap) active(v *level, at int) iter.Seq2[int, int] {
 	return func(yield func(n, cell int) bool) {
@@ -321,9 +343,7 @@ func (h *heap) usage(path []step, cell int) (tables, cells int) {
 	}
 	spanned := 0
 	if v.kind.isSparse() {
-		for from, to := range h.groups(v, at) {
-			spanned += to - from
-		}
+		spanned = h.spanned(v, at)
 		tables = v.table + 4*spanned
 	}
 	if v.kind == Bitmasked {

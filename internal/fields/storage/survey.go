@@ -155,13 +155,10 @@ func (f *Field) rows(yield func(index []int, count int) bool) {
 		if copy(index, block); l.IsList && !yield(index, block[axes+countWord]) {
 			return
 		}
-		for mask := uint(block[axes+maskWord]); mask != 0; {
-			skip := bits.TrailingZeros(mask)
-			count := bits.TrailingZeros(^(mask >> skip))
+		for skip, count := range bitRuns(uint32(block[axes+maskWord])) {
 			if index[axes-1] = block[axes-1] + skip; !yield(index, count) {
 				return
 			}
-			mask &^= 1<<(skip+count) - 1
 		}
 	}
 }
