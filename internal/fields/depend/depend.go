@@ -31,13 +31,13 @@ type Verdict struct {
 	races map[*ir.Value]storage.Race
 }
 
-// Race says what another turn may be doing at the same time as a Write, Update, Activate,
-// Deactivate or Append of the loop, in a launch whose Condition holds.
+// Race says what another turn may be doing at the same time as a Write, Update or Append
+// of the loop, in a launch whose Condition holds.
 func (v *Verdict) Race(action *ir.Value) storage.Race {
 	if race, ok := v.races[action]; ok {
 		return race
 	}
-	return storage.Race{Value: true, Word: true, Activation: true}
+	return storage.Race{Value: true, Word: true}
 }
 
 // Examine judges a Range of r, which is not inside a loop that has been made parallel.
@@ -98,7 +98,7 @@ func (j *judge) examine(loop *routine.Action) {
 		j.updates(accesses, loop.Loop.Vouched)
 	}
 	j.words(j.ordered)
-	for _, a := range having(j.ordered, routine.Append, routine.Activate, routine.Deactivate) {
+	for _, a := range having(j.ordered, routine.Append) {
 		a.race.Value = true
 	}
 }

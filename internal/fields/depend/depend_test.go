@@ -200,9 +200,9 @@ func TestRaceOfTheFirstChange(t *testing.T) {
 		`for i := range n { q[i] += v; q2[i+1] = v }`:                            {Word: true},
 		`for i := range n { q[idx[i]] = 1 }`:                                     {Value: true, Word: true},
 		`for i := range n { bits[i] = v }`:                                       {Word: true},
-		`for i := range n { s[i] = v }`:                                          {Activation: true},
+		`for i := range n { s[i] = v }`:                                          {},
 		`for i := range s { s[i] += v }`:                                         {},
-		`for i := range mask { mask[i] = v; if v == i { deactivate(mask[i]) } }`: {Activation: true},
+		`for i := range mask { mask[i] = v; if v == i { deactivate(mask[i]) } }`: {},
 	} {
 		s := build(t, text)
 		v := depend.Examine(s.Routine, s.loop)

@@ -206,9 +206,6 @@ func (j *judge) activity(accesses []*access, loop *routine.Action) {
 	if len(changers) == 0 {
 		return
 	}
-	for _, a := range accesses {
-		a.race.Activation = true
-	}
 	for _, inner := range j.surveys {
 		if inner.Root.Tree == changers[0].Root.Tree && j.obstacle == "" {
 			j.obstacle = changedWhileVisited(changers[0], inner)

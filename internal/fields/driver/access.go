@@ -11,7 +11,7 @@ import (
 func (w *writer) race(v *ir.Value) (race storage.Race) {
 	for _, verdict := range w.racing {
 		r := verdict.Race(v)
-		race = storage.Race{Value: race.Value || r.Value, Word: race.Word || r.Word, Activation: race.Activation || r.Activation}
+		race = storage.Race{Value: race.Value || r.Value, Word: race.Word || r.Word}
 	}
 	return race
 }

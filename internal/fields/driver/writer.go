@@ -220,9 +220,9 @@ func (w *writer) action(v *ir.Value) *ir.Value {
 	case routine.Combine:
 		return w.update(v, a.Op, nil, w.Of(operand(v)))
 	case routine.Activate:
-		w.cells.Activate(w.cell(a.Root, w.Args(v)), w.race(v))
+		w.cells.Activate(w.cell(a.Root, w.Args(v)))
 	case routine.Deactivate:
-		w.cells.Deactivate(w.cell(a.Root, w.Args(v)), w.race(v))
+		w.cells.Deactivate(w.cell(a.Root, w.Args(v)))
 	case routine.IsActive:
 		return w.cells.IsActive(w.cell(a.Root, w.Args(v)))
 	case routine.Len:

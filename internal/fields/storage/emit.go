@@ -29,9 +29,8 @@ func (p Part) Index(b *ir.Builder) *ir.Value { return address{}.within(b, p).ind
 
 // A Race says what another thread or lane may be doing at the same time.
 type Race struct {
-	Value      bool // updating this scalar
-	Word       bool // writing this word
-	Activation bool // activating in this tree
+	Value bool // updating this scalar, or appending to this list
+	Word  bool // writing this word
 }
 
 // An Emitter writes the IR that reaches cells. It serves one kernel.

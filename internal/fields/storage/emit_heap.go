@@ -147,7 +147,7 @@ func (e *Emitter) takeFromTop(buf *ir.Buffer, block, units, limit *ir.Value) {
 }
 
 // Deactivate deactivates the grain of a cell, or empties a list. It does nothing to a dense field.
-func (e *Emitter) Deactivate(c Cell, _ Race) {
+func (e *Emitter) Deactivate(c Cell) {
 	if c.Layout.sparse == 0 {
 		return
 	}

@@ -144,7 +144,7 @@ func (e *Emitter) IsActive(c Cell) *ir.Value {
 }
 
 // Activate makes a cell active. Like all that changes a tree's tables, it is safe whatever the race.
-func (e *Emitter) Activate(c Cell, _ Race) {
+func (e *Emitter) Activate(c Cell) {
 	if c.Layout.sparse > 0 {
 		e.findGrain(c, true)
 	}
@@ -166,7 +166,7 @@ func (e *Emitter) Append(c Cell, race Race) *ir.Value {
 	e.noteGrowth(c.Buffer)
 	index, limit := a.index(b, ir.Int32), e.int32(l.grain().count)
 	var old *ir.Value
-	if race == (Race{}) {
+	if !race.Value {
 		old = b.LoadAs(ir.Int32, c.Buffer, index)
 		b.Store(c.Buffer, index, b.Op(ir.Min, b.With(ir.Add, old, 1), limit))
 	} else {

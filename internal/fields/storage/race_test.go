@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	contended = Race{true, true, true}
+	contended = Race{true, true}
 	int32Part = Part{Kind: ir.Int32}
 )
 
@@ -215,7 +215,7 @@ func TestFindingsDoNotOutliveALoopsChanges(t *testing.T) {
 				e.Write(cell(f, b.With(ir.Add, i, 1)), int32Part, e.int32(8), Race{})
 				e.Write(written, int32Part, e.int32(6), Race{})
 				e.Write(cell(log, b.With(ir.Add, i, 2)), int32Part, b.Cast(e.IsActive(written), ir.Int32), Race{})
-				e.Deactivate(written, Race{})
+				e.Deactivate(written)
 			})
 		})
 		if err := launch(f, trial.Compile(t, d, k), 1); err != nil {
@@ -234,7 +234,7 @@ func TestAFullTreeFaultsAndRecovers(t *testing.T) {
 		m.end = m.top()/unit + 10
 		m.word(limitAt).Store(int32(m.end - 5)) // so that it is given the last blocks only when it asks
 		k := everyTask(f, 100, func(_ *ir.Builder, e *Emitter, cell func(*Field, ...*ir.Value) Cell, i *ir.Value) {
-			e.Activate(cell(f, i), contended)
+			e.Activate(cell(f, i))
 		})
 		if fault, ok := errors.AsType[*device.Fault](launch(f, trial.Compile(t, d, k), 4)); !ok || fault.Number != 7 {
 			t.Fatalf("got the fault %v", fault)

@@ -46,7 +46,7 @@ func scriptKernel(s *subject, race Race) *ir.Kernel {
 		when(doAdd, func() { answer(e.Update(ir.Add, c, part, x, race)) })
 		when(doRead, func() { answer(e.Read(c, part)) })
 		when(doActive, func() { answer(e.IsActive(c)) })
-		when(doDeactivate, func() { e.Deactivate(c, race) })
+		when(doDeactivate, func() { e.Deactivate(c) })
 		if last := len(s.shape) - 1; l.IsList {
 			list := Cell{l, tree, c.Index[:last:last]}
 			when(doLen, func() { answer(e.Len(list)) })
@@ -78,7 +78,7 @@ func (s *subject) follow(t *testing.T, run trial.Launcher, script []operation) (
 func visitKernel(s *subject, lanes bool) *ir.Kernel {
 	b := ir.NewBuilder("visit")
 	tree, list, order, e := b.Argument(ir.Mixed), b.Argument(ir.Mixed), b.Argument(ir.Int32), NewEmitter(b, 0)
-	l, part, race := s.mustLayout(), Part{Kind: s.kind}, Race{lanes, lanes, lanes}
+	l, part, race := s.mustLayout(), Part{Kind: s.kind}, Race{lanes, lanes}
 	visit := func(block *ir.Value) {
 		e.Visit(l, list, block, lanes, func(index []*ir.Value) {
 			n, c, one := int64Of(b, 0), Cell{l, tree, index}, b.Word(ir.Scalar(s.kind), 1)
@@ -88,7 +88,7 @@ func visitKernel(s *subject, lanes bool) *ir.Kernel {
 			turn := b.Atomic(ir.Add, order, b.Index(product(s.shape)), e.int32(1))
 			b.Store(order, b.Convert(n, ir.Index), b.With(ir.Add, turn, 1))
 			if !lanes {
-				b.If(b.Op(ir.Eq, e.Read(c, part), one), func() { e.Deactivate(c, race) }, func() { e.Update(ir.Add, c, part, one, race) })
+				b.If(b.Op(ir.Eq, e.Read(c, part), one), func() { e.Deactivate(c) }, func() { e.Update(ir.Add, c, part, one, race) })
 				return
 			}
 			e.Write(c, part, b.Add(e.Read(c, part), one), race)
@@ -193,7 +193,7 @@ func exercise(t *testing.T, seed uint64, d *device.Device) {
 	}
 	var run trial.Launcher
 	if racing := random.IntN(2) == 0; d != nil {
-		run = trial.Compile(t, d, scriptKernel(star, Race{racing, racing, racing}))
+		run = trial.Compile(t, d, scriptKernel(star, Race{racing, racing}))
 	}
 	for round := range 12 {
 		s := subjects[random.IntN(len(subjects))]
