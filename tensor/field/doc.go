@@ -7,14 +7,3 @@
 // that starts at Root: interleaved or apart, dense or sparse, whole or quantised to a few bits.
 // Misuse panics with an error that names the cure, and a bad index panics as it does in Go.
 package field
-
-import (
-	_ "embed"
-
-	"github.com/kiln-nb/kiln/internal/erased"
-)
-
-//go:embed field.go
-var shell []byte
-
-func init() { erased.FieldShell = shell }

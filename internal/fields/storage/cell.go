@@ -45,6 +45,14 @@ func (m *Memory) locate(l *Layout, index []int, activate bool) int {
 	return -1
 }
 
+// offset is locate for whoever holds no lock.
+func (f *Field) offset(l *Layout, index []int, activate bool) int {
+	m := f.tree.memory
+	m.mutex.RLock()
+	defer m.mutex.RUnlock()
+	return m.locate(l, index, activate)
+}
+
 func pointer(data []byte, at int) unsafe.Pointer {
 	return unsafe.Add(unsafe.Pointer(unsafe.SliceData(data)), at)
 }

@@ -142,27 +142,6 @@ func (f *Field) Shape() ([]int, error) {
 	return f.level.extent, nil
 }
 
-// Grad returns the field that holds f's gradient, which starts as zeros. It is never quantised. It is
-// flat if f is dense, and otherwise has nodes like f's in a tree of its own.
-func (f *Field) Grad() *Field {
-	if g := f.grad.Load(); g != nil {
-		return g
-	}
-	l, g, n := f.mustLayout(), &Field{Element: f.Element}, Root()
-	for _, s := range l.path[:l.sparse] {
-		n = n.Child(s.kind, 0, s.shape)
-	}
-	if l.sparse == 0 {
-		n = n.Child(Dense, 0, l.Shape)
-	} else if l.sparse < len(l.path) {
-		n = n.Child(Dense, 0, l.Grain)
-	}
-	n.Place([]*Field{g})
-	g.mustLayout()
-	f.grad.CompareAndSwap(nil, g)
-	return f.grad.Load()
-}
-
 // Bytes returns how much storage f has in use: its cells that have memory, and the tables above them.
 // The fields of a pack divide its words in proportion to their bits.
 func (f *Field) Bytes() int {

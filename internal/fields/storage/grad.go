@@ -6,6 +6,30 @@ import (
 	"slices"
 )
 
+// Backward does the work of field.Backward. It is nil unless the program can compile kernels.
+var Backward func(forward func(), loss *Field, xs ...*Field)
+
+// Grad returns the field that holds f's gradient, which starts as zeros. It is never quantised. It is
+// flat if f is dense, and otherwise has nodes like f's in a tree of its own.
+func (f *Field) Grad() *Field {
+	if g := f.grad.Load(); g != nil {
+		return g
+	}
+	l, g, n := f.mustLayout(), &Field{Element: f.Element}, Root()
+	for _, s := range l.path[:l.sparse] {
+		n = n.Child(s.kind, 0, s.shape)
+	}
+	if l.sparse == 0 {
+		n = n.Child(Dense, 0, l.Shape)
+	} else if l.sparse < len(l.path) {
+		n = n.Child(Dense, 0, l.Grain)
+	}
+	n.Place([]*Field{g})
+	g.mustLayout()
+	f.grad.CompareAndSwap(nil, g)
+	return f.grad.Load()
+}
+
 // HasFloats reports whether any part of f's cells is a float.
 func (f *Field) HasFloats() bool { return hasFloats(f.Element.Go) }
 
@@ -24,12 +48,6 @@ func hasFloats(t reflect.Type) bool {
 	}
 	return false
 }
-
-// IsTree reports whether m holds fields, rather than Go's own memory.
-func (m *Memory) IsTree() bool { return m.isTree }
-
-// IsDenseTree reports whether m holds fields, and all of it is in use.
-func (m *Memory) IsDenseTree() bool { return m.isTree && m.heap == nil }
 
 // An Entry remembers where the active cells of a field that is not quantised lay at one time.
 type Entry struct {

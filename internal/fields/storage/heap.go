@@ -8,7 +8,6 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -107,49 +106,6 @@ func (h *heap) reserve(least, most int) (limit int, err error) {
 		} else if limit == least {
 			return 0, fmt.Errorf("out of memory: the system refused %d bytes of addresses for a sparse field: %w", limit, err)
 		}
-	}
-}
-
-// A registry is the heaps that Go's collector cannot see the size of.
-type registry struct {
-	sync.Mutex
-	tops map[*heap]int // as they were at the last collection
-}
-
-var reservations = &registry{tops: map[*heap]int{}}
-
-func (r *registry) add(h *heap) {
-	r.Lock()
-	defer r.Unlock()
-	r.tops[h] = 0
-}
-
-func (r *registry) release(h *heap) {
-	r.Lock()
-	defer r.Unlock()
-	delete(r.tops, h)
-	if h.exposed.Load() {
-		pages.Zero(h.data) // the addresses stay, so that a pointer which outlives the field harms nothing
-	} else {
-		pages.Release(h.data)
-	}
-}
-
-func (r *registry) collectIfGrown() {
-	r.Lock()
-	defer r.Unlock()
-	grown := 0
-	for h, top := range r.tops {
-		if top == 0 {
-			grown += 256 << 10 // addresses run out too
-		}
-		grown += h.lastTop() - top
-	}
-	if grown > 32<<20 {
-		for h := range r.tops {
-			r.tops[h] = h.lastTop()
-		}
-		runtime.GC()
 	}
 }
 

@@ -182,3 +182,9 @@ func (m *Memory) Settle() {
 		m.collect()
 	}
 }
+
+// IsTree reports whether m holds fields, rather than Go's own memory.
+func (m *Memory) IsTree() bool { return m.isTree }
+
+// IsDenseTree reports whether m holds fields, and all of it is in use.
+func (m *Memory) IsDenseTree() bool { return m.isTree && m.heap == nil }

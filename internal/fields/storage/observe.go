@@ -36,13 +36,6 @@ func (f *Field) announceCell(l *Layout, index []int, a HostAccess) {
 	}
 }
 
-func (f *Field) offset(l *Layout, index []int, activate bool) int {
-	m := f.tree.memory
-	m.mutex.RLock()
-	defer m.mutex.RUnlock()
-	return m.locate(l, index, activate)
-}
-
 // announceAll tells it of an access to every active cell.
 func (f *Field) announceAll(a HostAccess) {
 	if tell := observer.Load(); tell != nil {
@@ -102,6 +95,3 @@ func (h *heap) cellRanges(v *level, cell int, visit func(at, size int)) {
 		}
 	}
 }
-
-// Backward does the work of field.Backward. It is nil unless the program can compile kernels.
-var Backward func(forward func(), loss *Field, xs ...*Field)
