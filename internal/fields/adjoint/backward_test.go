@@ -116,6 +116,21 @@ func TestPointersThatCannotBeFollowedAreWarnedOfOnce(t *testing.T) {
 	}
 }
 
+func TestAPointerTakenAtEachStepIsWatchedOnce(t *testing.T) {
+	use(t, "GO")
+	x, wind, loss, total := fieldOf(2.0), fieldOf(0.0, 0, 0), fieldOf(0.0), score(ir.Float64, 1)
+	Backward(func() {
+		for range 10 {
+			*(*float64)(wind.Ptr([]int{0})), *(*float64)(wind.Ptr([]int{2})) = 1, 1
+			must(total.run(x, loss))
+		}
+		if watched := len(Recording().pointers); watched != 2 {
+			t.Errorf("each launch looks at %d pointers", watched)
+		}
+	}, loss, x)
+	wantGrad(t, x, 10)
+}
+
 // An atomic addition hands its adjoint on, to whatever the cell held before.
 func TestAClearedSumForgetsItsPast(t *testing.T) {
 	use(t, "GO")

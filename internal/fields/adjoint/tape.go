@@ -53,7 +53,7 @@ func newTape() (*Tape, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Tape{device: d, stop: interrupt.Begin(), shadows: shadows{of: map[*storage.Memory]*area{}}}
+	t := &Tape{device: d, stop: interrupt.Begin(), shadows: shadows{of: map[*storage.Memory]*area{}}, watch: watch{kept: map[place]bool{}}}
 	if t.memory, err = newArea(tapeLimit(), true); err != nil {
 		return nil, err
 	}

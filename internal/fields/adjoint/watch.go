@@ -19,6 +19,7 @@ type watch struct {
 	loss     place
 	escaped  string // how the first did
 	pointers []pointer
+	kept     map[place]bool // the cells that those cover
 	doubt    error
 	refusal  error
 
@@ -182,11 +183,14 @@ func extendPlaces(places []place, p place) []place {
 
 func (t *Tape) keepPointers(places []place, at origin.Pos) {
 	for _, p := range places {
-		if last := len(t.pointers) - 1; last >= 0 && t.pointers[last].at == at && t.pointers[last].memory == p.memory && t.pointers[last].hi == p.lo {
+		switch last := len(t.pointers) - 1; {
+		case t.kept[p]: // every launch looks at each, so a loop over time steps must not add them again
+		case last >= 0 && t.pointers[last].at == at && t.pointers[last].memory == p.memory && t.pointers[last].hi == p.lo:
 			t.pointers[last].hi = p.hi
-		} else {
+		default:
 			t.pointers = append(t.pointers, pointer{p, at})
 		}
+		t.kept[p] = true
 		// Go may overwrite the cell before the next launch looks, so it is asked now too.
 		if t.isMarked(p) {
 			t.escape("Ptr", at)
