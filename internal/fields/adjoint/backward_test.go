@@ -63,6 +63,7 @@ func TestPointersFromBeforeBackward(t *testing.T) {
 	x, y, loss := fieldOf(1.0, 2.0), fieldOf(3.0, 4.0), fieldOf(0.0)
 	cell := func(f *storage.Field, i int) *float64 { return (*float64)(f.Ptr([]int{i})) }
 	add := func(f *storage.Field) { must(score(ir.Float64, 2).run(f, loss)) }
+	replace(t, &warned, map[origin.Pos]bool{0: true})
 	const refusal = "through a pointer that Ptr gave before Backward"
 
 	q := cell(y, 0)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -16,6 +17,11 @@ import (
 	"github.com/kiln-nb/kiln/internal/ir"
 	"github.com/kiln-nb/kiln/internal/origin"
 )
+
+func TestMain(m *testing.M) {
+	debug.SetGCPercent(400) // the passes make much garbage
+	m.Run()
+}
 
 func onEachDevice(t *testing.T, test func(t *testing.T, device string)) {
 	for _, name := range []string{"CPU", "GO"} {

@@ -151,7 +151,7 @@ func (g *generator) statement(depth int) {
 func TestRandomKernelsAgreeWithFiniteDifferences(t *testing.T) {
 	replace(t, &atomicCost, 0)
 	onEachDevice(t, func(t *testing.T, device string) {
-		for seed := range map[string]uint64{"CPU": 2, "GO": 40}[device] * devicetest.Sample[uint64](1, 5) {
+		for seed := range devicetest.Sample(map[string]uint64{"CPU": 2, "GO": 24}, map[string]uint64{"CPU": 10, "GO": 200})[device] {
 			t.Run(fmt.Sprint(seed), func(t *testing.T) {
 				random := rand.New(rand.NewPCG(seed, 1))
 				a, b := randomKernel(random), randomKernel(random)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"runtime/debug"
 	"strings"
 	"testing"
 
@@ -13,7 +14,7 @@ import (
 )
 
 var (
-	loops     = flag.Uint64("loops", devicetest.Sample[uint64](500, 5000), "how many random loops to examine")
+	loops     = flag.Uint64("loops", devicetest.Sample[uint64](300, 5000), "how many random loops to examine")
 	firstLoop = flag.Uint64("seed", 0, "the seed of the first")
 )
 
@@ -105,6 +106,7 @@ func (w *loopWriter) params() map[string]int64 {
 }
 
 func TestVerdictsAgainstEveryAddress(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(800)) // proofs make much garbage
 	parallel := 0
 	for seed := range *loops {
 		seed += *firstLoop

@@ -51,8 +51,9 @@ func bringing[T number](op ir.Op, i int) T {
 	return T(mixed | 1)
 }
 
-// contend updates by every operation in each way that the driver treats differently.
-func contend[T number](t *testing.T, which crowd, ops map[ir.Op]func(T, T) T) {
+// contend updates in each way that the driver treats differently. GO does so by every operation. The
+// other devices, whose own atomics have their tests in package devices, take only a sample without -full.
+func contend[T number](t *testing.T, which crowd, ops map[ir.Op]func(T, T) T, sample ...ir.Op) {
 	const turns, bins, start = 20_000, 3, 3
 	const rounds = 5 // in a single one, a sleeping thread may wake too late to contend
 	onDevices(t, which, func(t *testing.T, r *rig) {
@@ -61,7 +62,7 @@ func contend[T number](t *testing.T, which crowd, ops map[ir.Op]func(T, T) T) {
 		type outcome struct{ got, want []T }
 		outcomes := map[ir.Op]outcome{}
 		for op := range ir.Xor + 1 {
-			if ops[op] == nil {
+			if ops[op] == nil || r.device.Name != "GO" && !*full && !slices.Contains(sample, op) {
 				continue
 			}
 			// Each holds: a fixed place, bins, a fixed place whose old value is used, and variables without and with that.
@@ -110,15 +111,15 @@ func contend[T number](t *testing.T, which crowd, ops map[ir.Op]func(T, T) T) {
 }
 
 func TestContendedAtomicsLoseNoUpdate(t *testing.T) {
-	contend(t, quickDevices, withBits[int8]())
-	contend(t, quickDevices, arithmetic[float32]())
+	contend(t, quickDevices, withBits[int8](), ir.Add, ir.Min)
+	contend(t, quickDevices, arithmetic[float32](), ir.Add, ir.Max)
 	if os.Getenv(childMark) != "" && !*full {
 		return
 	}
-	contend(t, mainDevices, withBits[uint16]())
-	contend(t, mainDevices, withBits[int32]())
-	contend(t, mainDevices, withBits[uint64]())
-	contend(t, mainDevices, arithmetic[float64]())
+	contend(t, mainDevices, withBits[uint16](), ir.Mul, ir.Or)
+	contend(t, mainDevices, withBits[int32](), ir.Sub, ir.And)
+	contend(t, mainDevices, withBits[uint64](), ir.Max, ir.Xor)
+	contend(t, mainDevices, arithmetic[float64](), ir.Sub, ir.Mul, ir.Min)
 	if *full { // each width with its other sign
 		contend(t, everyDevice, withBits[uint8]())
 		contend(t, everyDevice, withBits[int16]())

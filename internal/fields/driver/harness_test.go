@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"reflect"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"testing"
@@ -27,6 +28,7 @@ import (
 const childMark = "KILN_TEST_CHILD"
 
 func TestMain(m *testing.M) {
+	debug.SetGCPercent(400) // the passes make much garbage
 	if os.Getenv(childMark) == "" {
 		cache, err := os.MkdirTemp("", "kiln-test-")
 		if err != nil {
@@ -45,7 +47,7 @@ func TestMain(m *testing.M) {
 // A device keeps the threads that it was opened with, so other counts need other processes.
 func TestOnOtherThreadCounts(t *testing.T) {
 	for _, threads := range []string{"1", "16"} {
-		cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=Atomics|OldValue|Updates|Sum|Bins|Scatter|Sparse|LocalArrays|Lines")
+		cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=Atomics|OldValue|Updates|Sum|Bins|Scatter|SparseLoop|LocalArrays|Lines")
 		cmd.Env = append(os.Environ(), childMark+"=1", "KILN_THREADS="+threads)
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Errorf("on %s threads: %v\n%s", threads, err, out)

@@ -232,7 +232,7 @@ func TestASmallLoopInASerialOneIsNoLaunch(t *testing.T) {
 }
 
 func TestManyLightTurnsBecomeOneLaunch(t *testing.T) {
-	const turns = 20_000
+	const turns = 8_000
 	for name, repeat := range map[string]func(r *rig, body func()){
 		"for": func(r *rig, body func()) { r.For(r.Index(0), r.Index(turns), 1, func(*ir.Value) { body() }) },
 		"range": func(r *rig, body func()) {

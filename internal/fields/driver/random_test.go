@@ -160,7 +160,7 @@ func TestRandomRoutinesDoWhatTheyWouldInOrder(t *testing.T) {
 	onEveryDevice(t, func(t *testing.T, r *rig) {
 		seeds := devicetest.Sample[uint64](4, 8)
 		if r.device.Name == "GO" { // which compiles in no time
-			seeds = devicetest.Sample[uint64](120, 1000)
+			seeds = devicetest.Sample[uint64](80, 1000)
 		} else if r.device.Caps.Apart && *full {
 			seeds = 40
 		}

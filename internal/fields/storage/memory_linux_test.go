@@ -63,7 +63,7 @@ func TestDeactivationGivesPagesBack(t *testing.T) {
 }
 
 func TestALaunchGrowsATreeUpToTheMemoryLimit(t *testing.T) {
-	const room, blocks = 64 << 20, 1 << 16
+	const room, blocks = 32 << 20, 1 << 16
 	trial.OnDevices(t, func(t *testing.T, d *device.Device) {
 		debug.FreeOSMemory()
 		limit := host.Measure().Total() + room

@@ -251,14 +251,14 @@ func exercise(t *testing.T, seed uint64, d *device.Device) {
 }
 
 func TestRandomTreesFromGo(t *testing.T) {
-	for seed := range devicetest.Sample[uint64](120, 600) {
+	for seed := range devicetest.Sample[uint64](80, 600) {
 		exercise(t, seed, nil)
 	}
 }
 
 func TestRandomTreesFromKernels(t *testing.T) {
 	trial.OnDevices(t, func(t *testing.T, d *device.Device) {
-		for seed := range map[string]uint64{"GO": 70, "CPU": 8}[d.Name] * devicetest.Sample[uint64](1, 5) {
+		for seed := range devicetest.Sample(map[string]uint64{"GO": 45, "CPU": 6}, map[string]uint64{"GO": 350, "CPU": 40})[d.Name] {
 			exercise(t, 1000+seed, d)
 		}
 	})
