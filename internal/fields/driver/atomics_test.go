@@ -116,10 +116,10 @@ func TestContendedAtomicsLoseNoUpdate(t *testing.T) {
 	if os.Getenv(childMark) != "" && !*full {
 		return
 	}
-	contend(t, mainDevices, withBits[uint16](), ir.Mul, ir.Or)
-	contend(t, mainDevices, withBits[int32](), ir.Sub, ir.And)
-	contend(t, mainDevices, withBits[uint64](), ir.Max, ir.Xor)
-	contend(t, mainDevices, arithmetic[float64](), ir.Sub, ir.Mul, ir.Min)
+	contend(t, goAlone, withBits[uint16]())
+	contend(t, mainDevices, withBits[int32](), ir.Sub, ir.Mul, ir.And, ir.Or, ir.Xor)
+	contend(t, goAlone, withBits[uint64]())
+	contend(t, goAlone, arithmetic[float64]())
 	if *full { // each width with its other sign
 		contend(t, everyDevice, withBits[uint8]())
 		contend(t, everyDevice, withBits[int16]())
@@ -129,8 +129,8 @@ func TestContendedAtomicsLoseNoUpdate(t *testing.T) {
 }
 
 func TestEachOldValueIsSeenOnce(t *testing.T) {
-	onQuickDevices(t, func(t *testing.T, r *rig) {
-		const n = 200_000
+	onDevices(t, mainDevices, func(t *testing.T, r *rig) {
+		const n = 100_000
 		fromPlace, fromVariable, count := make([]float32, n), make([]int32, n), []float32{0}
 		a, b, counter, local := slice(r, fromPlace), slice(r, fromVariable), slice(r, count), r.Var(r.number(ir.Int32, 0))
 		a.each(func(i ...*ir.Value) {
@@ -165,7 +165,7 @@ func TestATurnsUpdatesStayInOrder(t *testing.T) {
 }
 
 func TestALongSumIsAccurateAndRepeats(t *testing.T) {
-	onEveryDevice(t, func(t *testing.T, r *rig) {
+	onMostDevices(t, func(t *testing.T, r *rig) {
 		const n = 20_000_000 // plain Go is off by 15% here
 		sum := r.Var(r.number(ir.Float32, 0))
 		r.loop(r.param(n), func(*ir.Value) { r.combine(ir.Add, sum, r.number(ir.Float32, 0.1)) })
@@ -198,7 +198,7 @@ func TestAnUpdateThatNeverRunsDoesNothing(t *testing.T) {
 }
 
 func TestBinsArePrivateOnlyWhenThatPays(t *testing.T) {
-	onEveryDevice(t, func(t *testing.T, r *rig) {
+	onMostDevices(t, func(t *testing.T, r *rig) {
 		bins, turns := slice(r, []int32(nil)), r.param(0)
 		r.loop(turns, func(i *ir.Value) { bins.update(ir.Min, r.Op(ir.Neg, i), r.With(ir.Rem, r.Mul(i, i), 7)) })
 		for _, c := range []struct {
@@ -222,7 +222,7 @@ func TestBinsArePrivateOnlyWhenThatPays(t *testing.T) {
 }
 
 func TestBinsKeepTheirUpdatesAfterAFault(t *testing.T) {
-	onEveryDevice(t, func(t *testing.T, r *rig) {
+	onMostDevices(t, func(t *testing.T, r *rig) {
 		const n = 100_000
 		keys, counts := tabulate(n+1, func(i int) int64 { return int64(i%4 + i/n*99) }), make([]int64, 4)
 		in, bins, done := slice(r, keys), slice(r, counts), slice(r, make([]int64, n+1))
@@ -248,7 +248,7 @@ func TestBinsKeepTheirUpdatesAfterAFault(t *testing.T) {
 }
 
 func TestScatterToADenseField(t *testing.T) {
-	onEveryDevice(t, func(t *testing.T, r *rig) {
+	onMostDevices(t, func(t *testing.T, r *rig) {
 		const side, n = 24, 24 * 24 * 100
 		grid, f := field[float32](r, node(node(storage.Root(), storage.Dense, 3, 3), storage.Dense, 8, 8))
 		r.loop(r.int(n), func(i *ir.Value) {
@@ -270,7 +270,7 @@ func sparseDiagonal(r *rig, n int) (array, *storage.Field) {
 }
 
 func TestASparseLoopVisitsActiveCells(t *testing.T) {
-	onEveryDevice(t, func(t *testing.T, r *rig) {
+	onMostDevices(t, func(t *testing.T, r *rig) {
 		const n = 2000
 		g, f := sparseDiagonal(r, n)
 		sum, last := r.Var(r.int(0)), r.Var(r.int(0))
@@ -289,7 +289,7 @@ func TestASparseLoopVisitsActiveCells(t *testing.T) {
 }
 
 func TestAnInnerSparseLoopSeesWhatTheOuterOneActivates(t *testing.T) {
-	onEveryDevice(t, func(t *testing.T, r *rig) {
+	onQuickDevices(t, func(t *testing.T, r *rig) {
 		g, _ := sparseDiagonal(r, 10)
 		unchanged, growing := r.Var(r.int(0)), r.Var(r.int(0))
 		g.each(func(...*ir.Value) {

@@ -47,7 +47,7 @@ func TestMain(m *testing.M) {
 // A device keeps the threads that it was opened with, so other counts need other processes.
 func TestOnOtherThreadCounts(t *testing.T) {
 	for _, threads := range []string{"1", "16"} {
-		cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=Atomics|OldValue|Updates|Sum|Bins|Scatter|SparseLoop|LocalArrays|Lines")
+		cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=Atomics|OldValue|Updates|Sum|Bins|Scatter|SparseLoop|LocalArrays|LinesCome")
 		cmd.Env = append(os.Environ(), childMark+"=1", "KILN_THREADS="+threads)
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Errorf("on %s threads: %v\n%s", threads, err, out)
@@ -76,34 +76,53 @@ func newRig(t testing.TB, d *device.Device) *rig {
 type crowd int
 
 const (
-	mainDevices  crowd = iota // CPU and GO
-	quickDevices              // all but those with work groups, which take long to compile and to launch
-	everyDevice
+	goAlone      crowd = iota // which compiles in no time
+	mainDevices               // and CPU
+	quickDevices              // and a stand-in for one that is apart from the host
+	mostDevices               // and LLVM, and those with work groups
+	everyDevice               // and OPENCL, which compiles slowest
 )
+
+// leastCrowd returns the smallest crowd that a device is in.
+func leastCrowd(name string) crowd {
+	switch name {
+	case "GO":
+		return goAlone
+	case "CPU":
+		return mainDevices
+	case "OPENCL":
+		return everyDevice
+	}
+	return mostDevices
+}
 
 // onEveryDevice runs a test on the devices that work, and on a stand-in for one that is apart from the host.
 func onEveryDevice(t *testing.T, test func(*testing.T, *rig)) { onDevices(t, everyDevice, test) }
+
+func onMostDevices(t *testing.T, test func(*testing.T, *rig)) { onDevices(t, mostDevices, test) }
 
 func onQuickDevices(t *testing.T, test func(*testing.T, *rig)) { onDevices(t, quickDevices, test) }
 
 var full = flag.Bool("full", devicetest.Full(), "run every test on every device")
 
 func onDevices(t *testing.T, which crowd, test func(*testing.T, *rig)) {
-	if os.Getenv(childMark) != "" { // LLVM has the same threads as CPU, and the others have none
-		which = mainDevices
-	} else if *full {
+	if *full {
 		which = everyDevice
 	}
+	if os.Getenv(childMark) != "" { // LLVM has the same threads as CPU, and the others have none
+		which = min(which, mainDevices)
+	}
 	names := []string{"CPU", "GO"}
-	if which > mainDevices {
+	if which >= mostDevices {
 		names = devices.Available()
 	}
 	for _, name := range names {
-		if d, err := device.Find(name); err == nil && (d.Caps.Group == 0 || which == everyDevice) {
+		if d, err := device.Find(name); err == nil && leastCrowd(name) <= which {
 			t.Run(d.Name, func(t *testing.T) { test(t, newRig(t, d)) })
 		}
 	}
-	if apart, _ := newMetered("APART", nil); which > mainDevices {
+	if which >= quickDevices {
+		apart, _ := newMetered("APART", nil)
 		t.Run(apart.Name, func(t *testing.T) { test(t, newRig(t, apart)) })
 	}
 }

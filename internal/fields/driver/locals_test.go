@@ -17,7 +17,7 @@ func TestLocalArrays(t *testing.T) {
 		"large":   func(r *rig) *ir.Value { return r.int(20_000) },
 		"given":   func(r *rig) *ir.Value { return r.param(50) },
 	} {
-		onEveryDevice(t, func(t *testing.T, r *rig) {
+		onMostDevices(t, func(t *testing.T, r *rig) {
 			out, n := r.local(ir.Int64, r.param(300), true), count(r)
 			out.each(func(i ...*ir.Value) {
 				own := r.local(ir.Int32, n, false)

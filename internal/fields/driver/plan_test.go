@@ -93,6 +93,8 @@ func TestEachIndexOfAGridIsVisitedOnce(t *testing.T) {
 			which := mainDevices
 			if i%3 == 0 {
 				which = quickDevices
+			} else if fixed { // each would be a kernel of its own
+				which = goAlone
 			}
 			onDevices(t, which, func(t *testing.T, r *rig) {
 				size, lengths := 1, []*ir.Value{}
@@ -283,7 +285,7 @@ func TestASieveIsLaunchedOnlyWhileItIsHeavy(t *testing.T) {
 }
 
 func TestNestedLoopsWalkRows(t *testing.T) {
-	onEveryDevice(t, func(t *testing.T, r *rig) {
+	onMostDevices(t, func(t *testing.T, r *rig) {
 		const rows, cols = 37, 1001
 		matrix, sums := tabulate(rows*cols, func(i int) int32 { return int32(i / cols) }), make([]int32, rows)
 		m, out, width, total := slice(r, matrix), slice(r, sums), r.param(cols), r.Var(r.int(0))
@@ -307,7 +309,7 @@ func TestNestedLoopsWalkRows(t *testing.T) {
 }
 
 func TestAFaultKeepsEarlierWrites(t *testing.T) {
-	onEveryDevice(t, func(t *testing.T, r *rig) {
+	onMostDevices(t, func(t *testing.T, r *rig) {
 		data := make([]int32, 100)
 		a := slice(r, data)
 		a.each(func(i ...*ir.Value) { a.set(r.int(7), i...) })
@@ -323,7 +325,7 @@ func TestAFaultKeepsEarlierWrites(t *testing.T) {
 
 func TestAShiftedIndexIsStillChecked(t *testing.T) {
 	for shift, faults := range map[int]bool{-1: true, 0: false, 2: false, 3: true, math.MaxInt64: true} {
-		onQuickDevices(t, func(t *testing.T, r *rig) {
+		onDevices(t, mainDevices, func(t *testing.T, r *rig) {
 			a, _ := field[int32](r, node(storage.Root(), storage.Dense, 100))
 			r.loop(r.int(98), func(i *ir.Value) { a.set(i, r.Add(i, r.int(shift))) })
 			if err := r.try(); (err != nil) != faults {
@@ -337,7 +339,11 @@ func TestEndlessLoopsCanBeInterrupted(t *testing.T) {
 	const long = math.MaxInt64
 	for _, loop := range []routine.Loop{{}, {InOrder: true}} {
 		for _, shape := range [][]int{{long}, {long, long, long}, {long, 2}} {
-			onEveryDevice(t, func(t *testing.T, r *rig) {
+			which := quickDevices
+			if len(shape) == 3 {
+				which = everyDevice
+			}
+			onDevices(t, which, func(t *testing.T, r *rig) {
 				var lengths []*ir.Value
 				for _, n := range shape {
 					lengths = append(lengths, r.param(n))

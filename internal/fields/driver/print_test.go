@@ -65,7 +65,7 @@ func TestLinesComeInTheOrderOfTurns(t *testing.T) {
 }
 
 func TestTooManyLinesAreCounted(t *testing.T) {
-	onEveryDevice(t, func(t *testing.T, r *rig) {
+	onMostDevices(t, func(t *testing.T, r *rig) {
 		r.loop(r.param(250_007), func(*ir.Value) { r.print("x") })
 		var out string
 		complaint := capture(t, &os.Stderr, func() { out = capture(t, &os.Stdout, func() { r.run() }) })

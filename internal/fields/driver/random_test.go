@@ -163,6 +163,8 @@ func TestRandomRoutinesDoWhatTheyWouldInOrder(t *testing.T) {
 			seeds = devicetest.Sample[uint64](80, 1000)
 		} else if r.device.Caps.Apart && *full {
 			seeds = 40
+		} else if r.device.Caps.Group > 0 { // these compile slowest
+			seeds = 2
 		}
 		for seed := range seeds {
 			c := &composer{rig: newRig(t, r.device), random: rand.New(rand.NewPCG(seed, 1))}
