@@ -18,7 +18,7 @@ type accumulator struct {
 	op     ir.Op
 	place  []*ir.Value
 	value  *ir.Value    // a variable
-	ran    *ir.Value    // a variable, for a sparse cell, which even adding zero activates
+	ran    *ir.Value    // a variable, unless it does no harm to leave out the operation's identity
 	outer  *accumulator // of the same action, for a loop around this one
 }
 
@@ -102,7 +102,8 @@ func (w *writer) sideBySide(loop *ir.Value, write func()) {
 			for _, index := range v.Args[:len(v.Args)-1] {
 				acc.place = append(acc.place, early(index))
 			}
-			if a.Root.IsSparse() {
+			// Even adding zero activates a sparse cell, and has a gradient.
+			if a.Root.IsSparse() || w.recording && t.IsFloat() {
 				acc.ran = w.Var(w.Word(ir.Scalar(ir.Int32), 0))
 			}
 		}

@@ -44,6 +44,23 @@ func TestGradientsFollowWhatCrossesLaunches(t *testing.T) {
 	})
 }
 
+func TestATotalThatChangesNothingHasAGradient(t *testing.T) {
+	for op, c := range map[ir.Op]struct{ values, want []float64 }{
+		ir.Add: {[]float64{3, -3}, []float64{1, 1}},
+		ir.Sub: {[]float64{0, 0}, []float64{-1, -1}},
+		ir.Mul: {[]float64{4, 0.25}, []float64{0.25, 4}},
+	} {
+		onDevices(t, goAlone, func(t *testing.T, r *rig) {
+			w, loss, wField, lossField := weights(r, 2)
+			wField.CopyIn(bytesOf(c.values))
+			loss.set(r.int(1))
+			w.each(func(i ...*ir.Value) { loss.update(op, w.at(i...)) })
+			adjoint.Backward(func() { r.run() }, lossField, wField)
+			equal(t, fmt.Sprint("gradient by ", op), tabulate(2, func(i int) float64 { return cell[float64](wField.Grad(), i) }), c.want)
+		})
+	}
+}
+
 func TestAGradientThroughGoIsRefused(t *testing.T) {
 	for what, leak := range map[string]func(r *rig, x *ir.Value){
 		"the result of work": func(r *rig, x *ir.Value) { r.result(x) },
