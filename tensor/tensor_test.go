@@ -106,18 +106,25 @@ func TestALoopThatExtendsAChainAndReadsItStopsCompiling(t *testing.T) {
 		"and a cast":  func(x T) T { return x.Add(1).Cast(tensor.Float16).Cast(tensor.Float32) },
 		"and a roll":  func(x T) T { return x.Add(1).Roll(0, 1) },
 		"and a slice": func(x T) T { return x.Add(1).Pad(0, 1, 0, 0).Slice(0, 1, 9) },
+		"only a roll": func(x T) T { return x.Roll(0, 1) },
+		"only a take": func(x T) T { return x.Take(0, tensor.New([]int{1, 2, 3, 4, 5, 6, 7, 0})) },
 	} {
-		x := tensor.Zeros(8, 3).To("GO").Realize()
-		turns := func(n int) {
-			for range n {
-				x = step(x)
-				x.Max().Item()
+		t.Run(name, func(t *testing.T) {
+			useNarrow(t) // which has compiled nothing yet
+			x := tensor.Arange(24).Cast(tensor.Float32).Reshape(8, 3).Realize()
+			want := x
+			turns := func(n int) {
+				for range n {
+					x, want = step(x), step(want).Realize()
+					x.Max().Item()
+				}
 			}
-		}
-		turns(6)
-		if n := count(events.Compile, func() { turns(24) }); n != 0 || x.Max().Item() != 30 {
-			t.Errorf("%s: %d more kernels were compiled, and the result is %v", name, n, x.Max())
-		}
+			turns(12)
+			if n := count(events.Compile, func() { turns(25) }); n != 0 {
+				t.Errorf("%d more kernels were compiled", n)
+			}
+			expectText(t, fmt.Sprint(want), x)
+		})
 	}
 }
 

@@ -101,19 +101,29 @@ func (r *request) wish(n *graph.Node, keepAll bool) {
 			*w = stored | keptIfAny | apart
 		}
 	}
-	readsLittle := n.Op == graph.Gather || n.Op == graph.View && n.Size <= n.Src[0].Size/2
+	readsLittle := (n.Op == graph.Gather || n.Op == graph.View) && n.Size <= n.Src[0].Size/2
 	for _, src := range n.Src {
 		// n may have run once itself: in a loop that extends a chain, new work never reads what has run twice.
 		isReused := src.Runs > 1 && (n.Runs < src.Runs || *w&reused != 0)
 		switch {
 		case !isReused || readsLittle:
-		case isFree(src):
+		case isFree(src) && !endsManyViews(src):
 			r.wishes[src.Number] |= reused
 		default:
 			r.wishes[src.Number] |= stored
 		}
 	}
 	*w &^= reused // which is no part of the plan's key
+}
+
+// endsManyViews reports whether n is the last of a long run of free nodes, and no larger than what they read.
+func endsManyViews(n *graph.Node) bool {
+	const many = 8
+	first, count := n, 0
+	for ; len(first.Src) > 0 && isFree(first) && count < heaviestStage; count++ {
+		first = first.Src[0]
+	}
+	return count >= many && n.Size <= first.Size
 }
 
 func (r *request) describe() {
