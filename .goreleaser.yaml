@@ -7,14 +7,18 @@ before:
 
 builds:
   - &build
-    id: linux
+    id: amd64
     binary: kiln
-    targets: [linux_amd64, linux_arm64]
+    targets: [linux_amd64]
     env: [CGO_ENABLED=0]
     flags:
       # A snapshot shares Go's cache with everyday builds.
       - "{{ if not .IsSnapshot }}-trimpath{{ end }}"
     ldflags: ["-s -w -X main.release=v{{ .Version }}"]
+  - <<: *build
+    id: arm64
+    targets: [linux_arm64]
+    gcflags: [all=-dwarf=false] # the linker would drop it
   - <<: *build
     id: others
     targets: [darwin_arm64, windows_amd64]
