@@ -64,7 +64,7 @@ func (w interruptible) Write(p []byte) (int, error) {
 }
 
 // A draft is a file that is to take another's place. Where the system
-// allows, it has no name until it is whole, so that a kill leaves nothing behind.
+// allows, it has no name until it is whole, so that a kill leaves no part of it behind.
 type draft struct {
 	file         *os.File
 	target, name string
