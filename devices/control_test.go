@@ -34,7 +34,13 @@ func TestWhileRunsEachLaneForItsOwnTime(t *testing.T) {
 		}
 		return steps
 	})
-	inEveryForm(t, func(t *testing.T, s subject) {
+	forms := everyForm(t)
+	for _, s := range withGroups(t) {
+		if s.isSampled() { // a group of one thread leaves lanes of the hardware idle, and they must not loop
+			forms = append(forms, scalar(s.Device))
+		}
+	}
+	onEach(t, forms, func(t *testing.T, s subject) {
 		got := s.run(t, j)[0]
 		must(t, got.err)
 		expect(t, "steps", ir.Int64, got.data[1], want)

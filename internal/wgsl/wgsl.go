@@ -59,7 +59,9 @@ const launchWords = 4
 func (d Driver) Print(k *ir.Kernel) Shader {
 	p := &printer{Driver: d, called: map[string]bool{}}
 	p.read, p.written, p.atomic = map[*ir.Buffer]bool{}, map[*ir.Buffer]bool{}, map[*ir.Buffer]bool{}
+	hasBarrier := false
 	k.Body.Walk(func(v *ir.Value) {
+		hasBarrier = hasBarrier || v.Op == ir.Barrier
 		if v.Buffer != nil && v.Op != ir.Store {
 			p.read[v.Buffer] = true
 		}
@@ -94,7 +96,11 @@ func (d Driver) Print(k *ir.Kernel) Shader {
 	out.WriteString("var<private> zero: u32; // which the compiler cannot know\n")
 	p.writeHelpers(&out)
 	fmt.Fprintf(&out, "\nfn run(task: i32, thread: i32) {\n%s}\n", &p.body)
-	fmt.Fprintf(&out, entry, max(1, k.Group), EntryPoint)
+	if threads := max(1, k.Group); threads < llvmpipeLanes && checksLoops && !hasBarrier {
+		fmt.Fprintf(&out, entry, llvmpipeLanes, EntryPoint, fmt.Sprintf("if thread < %du { %s }", threads, callRun))
+	} else {
+		fmt.Fprintf(&out, entry, threads, EntryPoint, callRun)
+	}
 	for _, buf := range buffers {
 		if buf.Space == ir.Argument {
 			fmt.Fprintf(&out, "  _ = arrayLength(&%v);\n", buf) // a binding that is not used drops out of an automatic layout
@@ -112,8 +118,14 @@ const entry = `
 @compute @workgroup_size(%d)
 fn %s(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
   zero = launch[0].w;
-  run(i32(launch[0].x + group.x), i32(thread));
+  %s
 `
+
+const callRun = "run(i32(launch[0].x + group.x), i32(thread));"
+
+// llvmpipeLanes is the most threads that it runs in step. Those that a smaller group leaves over
+// still run its loops, on zeros, and may never end. A branch does keep them out.
+const llvmpipeLanes = 16
 
 func (p *printer) isWritable(buf *ir.Buffer) bool { return p.written[buf] || p.atomic[buf] }
 
