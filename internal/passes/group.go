@@ -31,9 +31,11 @@ func group(k *ir.Kernel, target Target) *ir.Kernel {
 	return grouped
 }
 
+// hasBarrierInBranch counts a loop that may have no turns, since compilers put a branch around one.
 func hasBarrierInBranch(k *ir.Kernel) (found bool) {
 	k.Body.Walk(func(v *ir.Value) {
-		found = found || v.Op == ir.If && has(v, func(inner *ir.Value) bool { return inner.Op == ir.Barrier })
+		branches := v.Op == ir.If || v.Op == ir.While || v.Op == ir.For && (v.Args[0].Op != ir.Const || v.Args[1].Op != ir.Const)
+		found = found || branches && has(v, func(inner *ir.Value) bool { return inner.Op == ir.Barrier })
 	})
 	return found
 }

@@ -90,3 +90,24 @@ func TestTheFormOfGroupedKernels(t *testing.T) {
 		}
 	}
 }
+
+func TestPlainBarriersStayOutOfLoopsThatMayBeSkipped(t *testing.T) {
+	target := gpu
+	target.PlainBarriers = true
+	for name, c := range map[string]struct {
+		turns    func(b *ir.Builder) *ir.Value
+		barriers int
+	}{
+		"fixed":   {func(b *ir.Builder) *ir.Value { return b.Index(50) }, 1},
+		"unknown": {func(b *ir.Builder) *ir.Value { return b.Param(ir.Index) }, 0},
+	} {
+		b := ir.NewBuilder(name)
+		x, y := b.Argument(ir.Int32), b.Argument(ir.Int32)
+		b.For(b.Index(0), c.turns(b), 1, func(row *ir.Value) { // the rows overlap
+			b.Lanes(b.Index(0), b.Index(3), func(i *ir.Value) { b.Store(y, b.Add(b.With(ir.Mul, row, 2), i), b.Load(x, row)) })
+		})
+		if k, byOp := run(t, b, target); len(byOp[ir.Barrier]) != c.barriers {
+			t.Errorf("want %d barriers in\n%v", c.barriers, k)
+		}
+	}
+}
