@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -136,9 +137,15 @@ _ = fmt.Sprint(T{})`
 	}
 	declare(0, cells/2)
 	useUpEntryPoints(t)
-	before := liveMegabytes()
-	declare(cells/2, cells)
-	if each := (liveMegabytes() - before) * 1024 / (cells / 2); each > 80 {
+	// The median leaves out a batch in which some table of the whole process doubles.
+	const batch = 20
+	var each []float64
+	for from := cells / 2; from < cells; from += batch {
+		before := liveMegabytes()
+		declare(from, from+batch)
+		each = append(each, (liveMegabytes()-before)*1024/batch)
+	}
+	if slices.Sort(each); each[len(each)/2] > 70 {
 		t.Errorf("a cell of three types keeps %.0f kB", each)
 	}
 	if got := execute(t, s, 1, &scriptCell{code: `for _, v := range kept { fmt.Print(v, " ") }`}); got["out"] != want.String() {

@@ -70,7 +70,7 @@ func TestAGradientThroughGoIsRefused(t *testing.T) {
 			w, _, wField, lossField := weights(r, 3)
 			leak(r, r.Mul(w.at(r.int(1)), w.at(r.int(2))))
 			defer func() {
-				if message := fmt.Sprint(recover()); !strings.Contains(message, what+" at In[1]") {
+				if message := fmt.Sprint(recover()); !t.Skipped() && !strings.Contains(message, what+" at In[1]") {
 					t.Errorf("%s: got %s", what, message)
 				}
 			}()
