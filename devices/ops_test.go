@@ -233,6 +233,9 @@ func TestEveryCast(t *testing.T) {
 		}
 	}
 	forArithmetic(t, func(t *testing.T, s subject) {
+		if s.name == "WEBGPU scalar" {
+			t.Skip("lavapipe gives one thread fewer turns than there are 16-bit words")
+		}
 		for n, out := range s.runEach(t, jobs) {
 			must(t, out.err)
 			for c, to := range everyKind {

@@ -2,9 +2,11 @@ package interp
 
 import (
 	"context"
+	"flag"
 	"fmt"
+	"os"
+	"os/exec"
 	"runtime"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -112,6 +114,13 @@ func TestTypesCanBeDeclaredWithoutEnd(t *testing.T) {
 	if runtime.GOARCH != "amd64" || runtime.GOOS != "linux" && runtime.GOOS != "darwin" {
 		t.Skip("here a session has room for only so many methods")
 	}
+	// Package reflect's tables grow in steps, so what earlier tests left in them would sway the figure.
+	if alone := "^" + t.Name() + "$"; flag.Lookup("test.run").Value.String() != alone {
+		if output, err := exec.Command(os.Args[0], "-test.run", alone).CombinedOutput(); err != nil {
+			t.Errorf("%v\n%s", err, output)
+		}
+		return
+	}
 	// The code has each way of passing a receiver. Half way, the entry points that reflectx has are used up.
 	const cells, code = 200, `type T struct{ f%d *int }
 func (T) String() string { return "%[1]d" }
@@ -137,15 +146,9 @@ _ = fmt.Sprint(T{})`
 	}
 	declare(0, cells/2)
 	useUpEntryPoints(t)
-	// The median leaves out a batch in which some table of the whole process doubles.
-	const batch = 20
-	var each []float64
-	for from := cells / 2; from < cells; from += batch {
-		before := liveMegabytes()
-		declare(from, from+batch)
-		each = append(each, (liveMegabytes()-before)*1024/batch)
-	}
-	if slices.Sort(each); each[len(each)/2] > 70 {
+	before := liveMegabytes()
+	declare(cells/2, cells)
+	if each := (liveMegabytes() - before) * 1024 / (cells / 2); each > 70 {
 		t.Errorf("a cell of three types keeps %.0f kB", each)
 	}
 	if got := execute(t, s, 1, &scriptCell{code: `for _, v := range kept { fmt.Print(v, " ") }`}); got["out"] != want.String() {
